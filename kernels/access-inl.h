@@ -1,0 +1,113 @@
+// The only way in which a kernel touches its filter. The timed and the traced kernel are one source
+// under two policies, so the trace cannot drift from what is timed. `key` counts from the group's start.
+#if defined(LB_KERNELS_ACCESS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef LB_KERNELS_ACCESS_INL_H_
+#undef LB_KERNELS_ACCESS_INL_H_
+#else
+#define LB_KERNELS_ACCESS_INL_H_
+#endif
+
+#include "kernels/simd-inl.h"
+
+LB_BEFORE_KERNELS();
+namespace lb::HWY_NAMESPACE {
+
+// How a word for each lane is fetched. Which is faster depends on the vendor and the microcode.
+enum class Fetch { kLoads, kGather };
+
+template <bool kTraced>
+struct Access {
+  Prefetch::Into into = Prefetch::kOff;
+  LoadSink* sink = nullptr;
+  size_t first = 0;  // the group's place in the batch
+  size_t count = 0;  // the batch's length: the last group is padded, and padding is not traced
+
+  // Declares a load of `bytes` and hands the address back, for loads that the members below do not cover.
+  template <class T = uint8_t>
+  HWY_INLINE const T* At(size_t key, const void* address, size_t bytes) const {
+    if constexpr (kTraced) {
+      if (first + key < count) sink->Touch(first + key, address, bytes);
+    }
+    return static_cast<const T*>(address);
+  }
+
+  template <class T>
+  HWY_INLINE T Read(size_t key, const void* address) const {
+    T value;
+    std::memcpy(&value, At(key, address, sizeof(T)), sizeof(T));
+    return value;
+  }
+
+  template <class D>
+  HWY_INLINE hn::Vec<D> Load(D d, size_t key, const void* address) const {
+    return hn::LoadU(d, At<hn::TFromD<D>>(key, address, hn::Lanes(d) * sizeof(hn::TFromD<D>)));
+  }
+
+  // The eight bytes at base + offsets[key + lane], for each lane.
+  template <Fetch kFetch>
+  HWY_INLINE V64 Words(size_t key, const uint8_t* base, const uint64_t* offsets) const {
+    const D64 d;
+    offsets += key;
+    for (size_t i = 0; kTraced && i < hn::Lanes(d); ++i) At(key + i, base + offsets[i], 8);
+#if LB_AVX512 || HWY_TARGET == HWY_AVX2
+    if constexpr (kFetch == Fetch::kLoads) {
+      const auto low = Four(base, offsets);
+#if LB_AVX512
+      return V64{_mm512_inserti64x4(_mm512_castsi256_si512(low), Four(base, offsets + 4), 1)};
+#else
+      return V64{low};
+#endif
+    }
+#endif
+    return hn::GatherOffset(d, reinterpret_cast<const uint64_t*>(base),
+                            hn::BitCast(hn::RebindToSigned<D64>(), hn::Load(d, offsets)));
+  }
+
+  HWY_INLINE void PrefetchOne(size_t key, const void* address) const {
+    if (into == Prefetch::kL1) __builtin_prefetch(At(key, address, 1), 0, 3);
+    if (into == Prefetch::kL2) __builtin_prefetch(At(key, address, 1), 0, 2);
+  }
+
+  // Prefetches base + offsets[key] for the whole group, if the batch asks for prefetches.
+  template <class Offset>
+  HWY_INLINE void PrefetchGroup(const uint8_t* base, const Offset* offsets) const {
+    if (into == Prefetch::kOff) return;
+    offsets = FromMemory(offsets);
+    if (into == Prefetch::kL1) {
+      for (size_t i = 0; i < kGroup; ++i) __builtin_prefetch(At(i, base + offsets[i], 1), 0, 3);
+    } else {
+      for (size_t i = 0; i < kGroup; ++i) __builtin_prefetch(At(i, base + offsets[i], 1), 0, 2);
+    }
+  }
+
+  // Hides where a pointer came from. Otherwise the compiler replaces scalar loads of a vector that was
+  // just stored with lane extractions, which take the vector unit's time.
+  template <class T>
+  static HWY_INLINE const T* FromMemory(const T* pointer) {
+    asm("" : "+r"(pointer));
+    return pointer;
+  }
+
+ private:
+#if LB_AVX512 || HWY_TARGET == HWY_AVX2
+  // Broadcasts from memory need only a load port, and blends run on any vector port.
+  static HWY_INLINE __m256i Four(const uint8_t* base, const uint64_t* offsets) {
+    offsets = FromMemory(offsets);
+    __m256i words[4];
+    for (size_t i = 0; i < 4; ++i) {
+      int64_t word = 0;
+      std::memcpy(&word, base + offsets[i], 8);
+      words[i] = _mm256_set1_epi64x(word);
+    }
+    return _mm256_blend_epi32(_mm256_blend_epi32(words[0], words[1], 0x0C),
+                              _mm256_blend_epi32(words[2], words[3], 0xC0), 0xF0);
+  }
+#endif
+};
+
+using Untraced = Access<false>;
+
+}  // namespace lb::HWY_NAMESPACE
+LB_AFTER_KERNELS();
+
+#endif

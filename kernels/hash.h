@@ -1,0 +1,48 @@
+// The integer hash, and the ways in which layouts cut a hash up. simd-inl.h has their vector twins.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "kernels/kernel.h"
+
+namespace lb {
+
+// Even, so that each round of Mix can be undone and no two keys share a hash.
+inline constexpr std::array<uint32_t, 4> kMixFactors = {0x9E3779B8, 0xD256D192, 0xCD9E8D56, 0xB5297A4C};
+
+constexpr uint64_t Low32(uint64_t x) { return x & 0xFFFFFFFF; }
+
+// Built from 32 x 32 -> 64-bit products, the widest multiply that is one instruction on every vector
+// unit, so that the hash favours no instruction set. With three rounds, patterned keys show in the rates.
+constexpr uint64_t Mix(uint64_t x) {
+  x ^= Low32(x) * kMixFactors[0];
+  for (size_t round = 1; round < kMixFactors.size(); ++round) {
+    x = std::rotl(x, 32);
+    x ^= Low32(x) * kMixFactors[round];
+  }
+  return x;
+}
+
+constexpr uint64_t HashOf(uint64_t key, KeyForm form) { return form == KeyForm::kRaw ? Mix(key) : key; }
+
+// A 32-bit fraction picks among at most this many blocks; with more, their shares would differ by over 25%.
+inline constexpr uint64_t kMaxBlocks = uint64_t{1} << 30;
+
+//   63              32 31                    0
+//  [   first block    |  second block : level ]
+constexpr uint64_t FirstBlock(uint64_t hash, uint64_t blocks) { return ((hash >> 32) * blocks) >> 32; }
+constexpr uint64_t SecondBlock(uint64_t hash, uint64_t blocks) { return (Low32(hash) * blocks) >> 32; }
+constexpr uint32_t Level(uint64_t hash, uint32_t levels) { return hash & (levels - 1); }
+
+// Both are close to 3 x 2^30, which leaves the low six bits of a product's top byte uniform.
+inline constexpr std::array<uint32_t, 2> kSpreadFactors = {0xC02B7A6D, 0xBFE94D35};
+
+// Bits for positions within a block. Keys that share a block share the top of one half of their hashes,
+// so every byte here draws on both halves.
+constexpr uint64_t Spread(uint64_t hash) {
+  return (Low32(hash) * kSpreadFactors[0]) ^ ((hash >> 32) * kSpreadFactors[1]);
+}
+
+}  // namespace lb

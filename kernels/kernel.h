@@ -1,0 +1,70 @@
+// What every lookup kernel takes and gives. Callers never meet a vector type.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernels/isa.h"
+
+namespace lb {
+
+inline constexpr size_t kLineBytes = 64;
+inline constexpr size_t kLineBits = 512;
+
+enum class KeyForm : uint8_t {
+  kRaw,     // integers, which the kernel hashes with Mix
+  kHashed,  // hashes made elsewhere
+  kBytes,   // addresses of std::string_view; only for designs that hash byte keys themselves
+};
+
+struct Keys {
+  std::span<const uint64_t> values;
+  KeyForm form = KeyForm::kRaw;
+
+  size_t size() const { return values.size(); }
+  Keys Slice(size_t first, size_t count) const { return {values.subspan(first, count), form}; }
+};
+
+// Software prefetching in a batch: into which cache, and how many keys ahead of each dependent step.
+struct Prefetch {
+  enum Into : uint8_t { kOff, kL1, kL2 };
+  static constexpr uint32_t kMaxDistance = 240;
+
+  Into into = kOff;
+  uint32_t distance = 0;
+};
+
+struct Batch {
+  Keys keys;
+  uint8_t* answers = nullptr;  // one byte a key: 1 for "maybe", 0 for "no"
+  Prefetch prefetch;
+};
+
+// Hears of every load, gather and prefetch that a traced kernel aims at its filter.
+class LoadSink {
+ public:
+  virtual ~LoadSink() = default;
+  // `key` is the position in the batch.
+  virtual void Touch(size_t key, const void* address, size_t bytes) = 0;
+};
+
+// One way to look keys up in one layout on one instruction set. `view` is the layout's own struct.
+struct LookupKernel {
+  using One = bool (*)(const void* view, uint64_t key);
+
+  Isa isa = Isa::kScalar;  // as compiled, not as asked for
+  const char* name = "";   // tells apart the variants among which Tune chooses
+  void (*batch)(const void* view, const Batch& batch) = nullptr;
+  void (*traced)(const void* view, const Batch& batch, LoadSink& sink) = nullptr;  // null for plug-ins
+  std::array<One, 3> one = {};                                                     // by KeyForm
+  bool prefetches = true;  // whether it heeds Batch::prefetch
+
+  One OneFor(KeyForm form) const { return one[static_cast<size_t>(form)]; }
+};
+
+using LookupKernels = std::vector<LookupKernel>;
+
+}  // namespace lb

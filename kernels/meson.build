@@ -1,0 +1,17 @@
+# One Highway target for each `--isa` name, whatever Highway's version. Its one-lane target is our
+# `scalar`, so the compiler must not vectorise behind its back.
+hwy_targets = 'HWY_SCALAR|HWY_SSE4|HWY_AVX2|HWY_AVX3|HWY_AVX3_DL|HWY_NEON|HWY_SVE|HWY_SVE2'
+kernel_args = [
+  '-DHWY_WANT_AVX3_DL',
+  '-DHWY_COMPILE_ALL_ATTAINABLE',
+  '-DHWY_BROKEN_EMU128=1',
+  '-DHWY_DISABLED_TARGETS=(~(@0@))'.format(hwy_targets),
+  '-fno-tree-vectorize',
+  '-fno-tree-slp-vectorize',
+]
+
+kernels_lib = static_library('kernels',
+  run_command(list, '*.cc', check: true).stdout().split(),
+  cpp_args: kernel_args,
+  include_directories: includes,
+  dependencies: hwy_dep)

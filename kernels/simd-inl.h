@@ -1,0 +1,122 @@
+// Vector steps that all kernels share. A vector holds one key in each 64-bit lane.
+#if defined(LB_KERNELS_SIMD_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef LB_KERNELS_SIMD_INL_H_
+#undef LB_KERNELS_SIMD_INL_H_
+#else
+#define LB_KERNELS_SIMD_INL_H_
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstring>
+
+#include "kernels/dispatch.h"
+#include "kernels/hash.h"
+
+// Kernels stand between these two in place of Highway's pair, which would deny `scalar` its POPCNT.
+#undef LB_BEFORE_KERNELS
+#undef LB_AFTER_KERNELS
+#if HWY_TARGET == HWY_SCALAR && HWY_ARCH_X86
+#define LB_BEFORE_KERNELS() HWY_PUSH_ATTRIBUTES("popcnt") static_assert(true)
+#define LB_AFTER_KERNELS() HWY_POP_ATTRIBUTES static_assert(true)
+#else
+#define LB_BEFORE_KERNELS() HWY_BEFORE_NAMESPACE()
+#define LB_AFTER_KERNELS() HWY_AFTER_NAMESPACE()
+#endif
+
+#undef LB_AVX512
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL
+#define LB_AVX512 1
+#else
+#define LB_AVX512 0
+#endif
+
+LB_BEFORE_KERNELS();
+namespace lb::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;  // NOLINT(misc-unused-alias-decls)
+
+inline constexpr Isa kIsa = HWY_TARGET == HWY_SSE4      ? Isa::kSse4
+                            : HWY_TARGET == HWY_AVX2    ? Isa::kAvx2
+                            : HWY_TARGET == HWY_AVX3    ? Isa::kAvx512
+                            : HWY_TARGET == HWY_AVX3_DL ? Isa::kAvx512Vpopcnt
+                            : HWY_TARGET == HWY_NEON    ? Isa::kNeon
+                            : HWY_TARGET == HWY_SVE     ? Isa::kSve
+                            : HWY_TARGET == HWY_SVE2    ? Isa::kSve2
+                                                        : Isa::kScalar;
+
+// Keys pass through a kernel in groups of this many.
+inline constexpr size_t kGroup = 16;
+
+using D64 = hn::CappedTag<uint64_t, 8>;
+using V64 = hn::Vec<D64>;
+using M64 = hn::Mask<D64>;
+
+HWY_INLINE V64 Splat(uint64_t x) { return hn::Set(D64(), x); }
+
+// The 64-bit product of each pair of lanes' low halves.
+HWY_INLINE V64 MulLow32(V64 a, V64 b) {
+#if HWY_TARGET == HWY_SCALAR
+  return Splat(Low32(a.raw) * Low32(b.raw));
+#else
+  const hn::Repartition<uint32_t, D64> d32;
+  return hn::MulEven(hn::BitCast(d32, a), hn::BitCast(d32, b));
+#endif
+}
+
+HWY_INLINE V64 SwapHalves(V64 x) {
+#if HWY_TARGET == HWY_SCALAR
+  return Splat(std::rotl(x.raw, 32));
+#else
+  return hn::BitCast(D64(), hn::Shuffle2301(hn::BitCast(hn::Repartition<uint32_t, D64>(), x)));
+#endif
+}
+
+HWY_INLINE V64 MixLanes(V64 x) {
+  x = hn::Xor(x, MulLow32(x, Splat(kMixFactors[0])));
+  for (size_t round = 1; round < kMixFactors.size(); ++round) {
+    x = SwapHalves(x);
+    x = hn::Xor(x, MulLow32(x, Splat(kMixFactors[round])));
+  }
+  return x;
+}
+
+HWY_INLINE V64 SecondBlocks(V64 hash, V64 blocks) { return hn::ShiftRight<32>(MulLow32(hash, blocks)); }
+HWY_INLINE V64 FirstBlocks(V64 hash, V64 blocks) { return SecondBlocks(SwapHalves(hash), blocks); }
+
+HWY_INLINE V64 SpreadLanes(V64 hash) {
+  return hn::Xor(MulLow32(hash, Splat(kSpreadFactors[0])),
+                 MulLow32(SwapHalves(hash), Splat(kSpreadFactors[1])));
+}
+
+// a < b for lanes below 2^63, where the signed comparison, which AVX2 has, is right.
+HWY_INLINE M64 Below(V64 a, V64 b) {
+  const hn::RebindToSigned<D64> di;
+  return hn::RebindMask(D64(), hn::Lt(hn::BitCast(di, a), hn::BitCast(di, b)));
+}
+
+// Bit i is lane i, for up to 32 lanes.
+template <class D>
+HWY_INLINE uint32_t MaskBits(D d, hn::Mask<D> mask) {
+  uint8_t bytes[8] = {};
+  hn::StoreMaskBits(d, mask, bytes);
+  uint32_t bits = 0;
+  std::memcpy(&bits, bytes, (hn::MaxLanes(d) + 7) / 8);
+  return bits;
+}
+
+// Writes a group's answers: byte i is bit i of `bits`.
+HWY_INLINE void StoreAnswers(uint32_t bits, uint8_t* answers) {
+#if LB_AVX512
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(answers), _mm_maskz_mov_epi8(bits, _mm_set1_epi8(1)));
+#else
+  for (size_t i = 0; i < kGroup; i += 4) {
+    const uint32_t four = (((bits >> i) & 15) * 0x204081) & 0x01010101;
+    std::memcpy(answers + i, &four, 4);
+  }
+#endif
+}
+
+}  // namespace lb::HWY_NAMESPACE
+LB_AFTER_KERNELS();
+
+#endif

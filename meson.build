@@ -1,0 +1,24 @@
+project('linebench', 'cpp', 'c',
+  version: '1.0.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'c_std=c11', 'buildtype=release', 'warning_level=2'])
+
+cpp = meson.get_compiler('cpp')
+includes = include_directories('.', 'src')
+add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: 'cpp')
+
+# Code that is never inside a timed loop; it builds in half the time this way.
+cold_args = ['-O1']
+
+hwy_dep = dependency('libhwy', include_type: 'system')
+fmt_dep = dependency('fmt', include_type: 'system')
+xxhash_dep = dependency('libxxhash', include_type: 'system').partial_dependency(includes: true, compile_args: true)
+threads_dep = dependency('threads')
+list = ['sh', '-c', 'cd "$MESON_SOURCE_ROOT/$MESON_SUBDIR"; for p; do for f in $p; do [ -f "$f" ] && echo "$f"; done; done; true', 'sh']
+
+subdir('kernels')
+subdir('src')
+subdir('bench')
+subdir('tools')
+subdir('tests')

@@ -1,0 +1,68 @@
+// The one contract for every built filter, ours or a plug-in's. Commands ask what a filter can do and
+// never test its name.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "filters/memory.h"
+#include "kernels/kernel.h"
+
+namespace lb {
+
+struct Region {
+  std::string name;  // "blocks", "table", "overflow", ...
+  uint8_t* data = nullptr;
+  size_t bytes = 0;
+  // The model's lines a lookup in this region, for absent keys; empty if the design has no model.
+  std::optional<double> lines;
+};
+
+class Filter {
+ public:
+  Filter() = default;
+  Filter(const Filter&) = delete;
+  Filter& operator=(const Filter&) = delete;
+  virtual ~Filter() = default;
+
+  // The first argument of this filter's kernels. Its address holds for the filter's life.
+  virtual const void* View() const = 0;
+  // At least one variant, all with the same answers. `isa` must be supported.
+  virtual LookupKernels Kernels(Isa isa) const = 0;
+  virtual std::vector<Region> Regions() const = 0;
+
+  // The plain lookup that every kernel must agree with.
+  virtual std::optional<bool> Reference(uint64_t /*hash*/) const { return std::nullopt; }
+  // The false-positive rate that the design's model gives for this build.
+  virtual std::optional<double> PredictedRate() const { return std::nullopt; }
+  // Bits set a key, where that means something.
+  virtual std::optional<int> K() const { return std::nullopt; }
+  virtual std::optional<double> TableBitsPerBlock() const { return std::nullopt; }
+
+  // Only if the design `takes_inserts`. Throws Failure when full; keys held before stay held.
+  virtual void Insert(Keys /*keys*/) { throw Failure("this filter takes no keys after its build"); }
+
+  // The numbers from which Design::restore makes an empty filter with the same regions. Saved files
+  // hold them, so their order and meaning never change.
+  virtual std::vector<uint64_t> Shape() const { return {}; }
+
+  size_t Bytes() const {
+    size_t bytes = 0;
+    for (const Region& region : Regions()) bytes += region.bytes;
+    return bytes;
+  }
+
+  // The model's lines a lookup, for absent keys.
+  std::optional<double> ModelLines() const {
+    double lines = 0;
+    for (const Region& region : Regions()) {
+      if (!region.lines) return std::nullopt;
+      lines += *region.lines;
+    }
+    return lines;
+  }
+};
+
+}  // namespace lb

@@ -1,0 +1,1 @@
+# The installed library and its headers.

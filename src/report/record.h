@@ -1,0 +1,49 @@
+// One result: a type and named fields, in column order. docs/results.md lists the types.
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace lb {
+
+// The first alternative is "not measured": empty in CSV, null in JSON, never zero.
+using Value = std::variant<std::monostate, uint64_t, double, std::string, std::vector<double>>;
+
+struct Record {
+  std::string type;
+  std::vector<std::pair<std::string, Value>> fields;
+
+  // Replaces the field, or appends it.
+  Record& SetValue(std::string_view name, Value value);
+
+  Record& Set(std::string_view name, std::nullopt_t /*none*/) { return SetValue(name, {}); }
+  Record& Set(std::string_view name, std::string_view text) { return SetValue(name, std::string(text)); }
+  Record& Set(std::string_view name, std::vector<double> list) { return SetValue(name, std::move(list)); }
+  Record& Set(std::string_view name, double x) {
+    return SetValue(name, std::isfinite(x) ? Value(x) : Value());
+  }
+  template <std::integral T>
+  Record& Set(std::string_view name, T x) {
+    return SetValue(name,
+                    std::cmp_less(+x, 0) ? Value(static_cast<double>(x)) : Value(static_cast<uint64_t>(x)));
+  }
+  template <class T>
+  Record& Set(std::string_view name, const std::optional<T>& x) {
+    return x ? Set(name, *x) : SetValue(name, {});
+  }
+
+  // A field that is missing reads as not measured.
+  const Value& Get(std::string_view name) const;
+  std::optional<double> Number(std::string_view name) const;
+  // As CSV spells it: numbers in full, lists split by spaces, and nothing for "not measured".
+  std::string Text(std::string_view name) const;
+};
+
+}  // namespace lb

@@ -1,0 +1,158 @@
+#include "tests/support/filter_checks.h"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "base/random.h"
+#include "kernels/hash.h"
+#include "keys/generated.h"
+
+namespace lb {
+namespace {
+
+class LineLog final : public LoadSink {
+ public:
+  explicit LineLog(const Filter& filter) : regions_(filter.Regions()) {}
+
+  void Touch(size_t key, const void* address, size_t bytes) override {
+    const auto* first = static_cast<const uint8_t*>(address);
+    strays += std::ranges::none_of(regions_, [&](const Region& region) {
+      return first >= region.data && first + bytes <= region.data + region.bytes;
+    });
+    const auto start = reinterpret_cast<uintptr_t>(address);
+    for (uintptr_t line = start / kLineBytes; line <= (start + bytes - 1) / kLineBytes; ++line) {
+      touches_.emplace_back(key, line);
+    }
+  }
+
+  size_t DistinctLines() {
+    std::sort(touches_.begin(), touches_.end());
+    return std::unique(touches_.begin(), touches_.end()) - touches_.begin();
+  }
+
+  size_t strays = 0;
+
+ private:
+  std::vector<Region> regions_;
+  std::vector<std::pair<size_t, uintptr_t>> touches_;
+};
+
+std::vector<uint8_t> ReferenceAnswers(const Filter& filter, Keys queries) {
+  std::vector<uint8_t> answers;
+  for (const uint64_t key : queries.values)
+    answers.push_back(filter.Reference(HashOf(key, queries.form)).value());
+  return answers;
+}
+
+void CheckKernel(const Filter& filter, const LookupKernel& kernel, Keys queries,
+                 const std::vector<uint8_t>& due) {
+  constexpr uint8_t kUnwritten = 0xAA;
+  const size_t all = queries.size();
+  for (const Prefetch prefetch : {Prefetch{}, {Prefetch::kL1, 32}, {Prefetch::kL2, Prefetch::kMaxDistance}}) {
+    for (const size_t wanted : std::initializer_list<size_t>{0, 1, 2, 15, 16, 17, 33, 250, 1025, all}) {
+      const size_t count = std::min(wanted, all);
+      CAPTURE(count);
+      std::vector<uint8_t> answers(count + 1, kUnwritten);
+      kernel.batch(filter.View(), {queries.Slice(all - count, count), answers.data(), prefetch});
+      REQUIRE(std::equal(due.end() - count, due.end(), answers.begin()));
+      REQUIRE(answers.back() == kUnwritten);
+    }
+  }
+  std::vector<uint8_t> answers(all);
+  for (size_t i = 0; i < all; ++i) answers[i] = kernel.OneFor(queries.form)(filter.View(), queries.values[i]);
+  REQUIRE(answers == due);
+
+  LineLog log(filter);
+  answers.assign(all, kUnwritten);
+  kernel.traced(filter.View(), {queries, answers.data(), {Prefetch::kL1, 32}}, log);
+  REQUIRE(answers == due);
+  REQUIRE(log.strays == 0);
+}
+
+bool SameBits(const Filter& a, const Filter& b) {
+  return std::ranges::equal(a.Regions(), b.Regions(), [](const Region& x, const Region& y) {
+    return std::equal(x.data, x.data + x.bytes, y.data, y.data + y.bytes);
+  });
+}
+
+void CheckRestore(const FilterSpec& spec, const Filter& filter, Keys queries) {
+  Allocator allocator;
+  const auto copy = spec.design->restore(spec.settings, filter.Shape(), allocator);
+  const std::vector<Region> from = filter.Regions();
+  const std::vector<Region> to = copy->Regions();
+  REQUIRE(from.size() == to.size());
+  for (size_t i = 0; i < from.size(); ++i) {
+    REQUIRE(from[i].bytes == to[i].bytes);
+    std::copy_n(from[i].data, from[i].bytes, to[i].data);
+  }
+  CHECK(copy->Shape() == filter.Shape());
+  CHECK(ReferenceAnswers(*copy, queries) == ReferenceAnswers(filter, queries));
+  CHECK(YesShare(*copy, queries) == YesShare(filter, queries));
+}
+
+}  // namespace
+
+std::unique_ptr<Filter> BuildFilter(const std::string& spec, Keys keys, size_t budget_bytes) {
+  Allocator allocator;
+  return ParseFilter(spec).Build({keys, budget_bytes, allocator});
+}
+
+void CheckKernels(const Filter& filter, Keys queries) {
+  const std::vector<uint8_t> due = ReferenceAnswers(filter, queries);
+  for (const Isa isa : SupportedIsas()) {
+    const LookupKernels kernels = filter.Kernels(isa);
+    REQUIRE(!kernels.empty());
+    for (const LookupKernel& kernel : kernels) {
+      const std::string variant = std::string(IsaName(isa)) + " " + kernel.name;
+      CAPTURE(variant);
+      REQUIRE(kernel.isa == isa);
+      CheckKernel(filter, kernel, queries, due);
+    }
+  }
+}
+
+void CheckContract(const std::string& spec, size_t keys, double bits_per_key, uint64_t seed) {
+  CAPTURE(spec);
+  CAPTURE(keys);
+  CAPTURE(bits_per_key);
+  CAPTURE(seed);
+  const FilterSpec parsed = ParseFilter(spec);
+  const std::vector<uint64_t> held = PresentKeys(seed, keys);
+  const size_t budget = std::max<size_t>(keys * bits_per_key / 8, 1024);
+  Allocator allocator;
+  const auto filter = parsed.Build({{held}, budget, allocator});
+  CHECK(filter->Bytes() <= budget);
+  for (const Region& region : filter->Regions())
+    CHECK(reinterpret_cast<uintptr_t>(region.data) % kLineBytes == 0);
+  if (parsed.design->tests_keys) REQUIRE(std::ranges::count(ReferenceAnswers(*filter, {held}), 0) == 0);
+
+  std::vector<uint64_t> queries = AbsentKeys(seed, 2000);
+  queries.insert(queries.end(), held.begin(), held.begin() + std::min<size_t>(keys, 2000));
+  std::shuffle(queries.begin(), queries.end(), Random(seed));
+  CheckKernels(*filter, {queries});
+  for (uint64_t& query : queries) query = Mix(query);
+  CheckKernels(*filter, {queries, KeyForm::kHashed});
+
+  for (const Isa isa : SupportedIsas())
+    CHECK(SameBits(*filter, *parsed.Build({{held}, budget, allocator, isa})));
+  if (parsed.design->restore) CheckRestore(parsed, *filter, {queries, KeyForm::kHashed});
+}
+
+double YesShare(const Filter& filter, Keys queries) {
+  std::vector<uint8_t> answers(queries.size());
+  filter.Kernels(BestIsa()).front().batch(filter.View(), {queries, answers.data()});
+  return std::accumulate(answers.begin(), answers.end(), 0.0) / queries.size();
+}
+
+double TracedLines(const Filter& filter, Keys queries) {
+  std::vector<uint8_t> answers(queries.size());
+  LineLog log(filter);
+  filter.Kernels(BestIsa()).front().traced(filter.View(), {queries, answers.data(), {Prefetch::kL1, 32}},
+                                           log);
+  return static_cast<double>(log.DistinctLines()) / queries.size();
+}
+
+}  // namespace lb
