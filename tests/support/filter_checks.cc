@@ -1,8 +1,10 @@
 #include "tests/support/filter_checks.h"
 
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <numeric>
 
@@ -72,6 +74,9 @@ void CheckKernel(const Filter& filter, const LookupKernel& kernel, Keys queries,
   REQUIRE(log.strays == 0);
 }
 
+// Set by tools/emulate, where everything is a hundred times slower.
+const char* NamedIsas() { return std::getenv("LINEBENCH_TEST_ISAS"); }
+
 bool SameBits(const Filter& a, const Filter& b) {
   return std::ranges::equal(a.Regions(), b.Regions(), [](const Region& x, const Region& y) {
     return std::equal(x.data, x.data + x.bytes, y.data, y.data + y.bytes);
@@ -95,6 +100,17 @@ void CheckRestore(const FilterSpec& spec, const Filter& filter, Keys queries) {
 
 }  // namespace
 
+std::vector<Isa> TestedIsas() {
+  if (NamedIsas() == nullptr) return SupportedIsas();
+  const std::string names = fmt::format(",{},", NamedIsas());
+  std::vector<Isa> isas;
+  for (const Isa isa : SupportedIsas()) {
+    if (names.find(fmt::format(",{},", IsaName(isa))) != std::string::npos) isas.push_back(isa);
+  }
+  REQUIRE_MESSAGE(std::ssize(isas) == std::ranges::count(names, ',') - 1, "this CPU lacks one of ", names);
+  return isas;
+}
+
 std::unique_ptr<Filter> BuildFilter(const std::string& spec, Keys keys, size_t budget_bytes) {
   Allocator allocator;
   return ParseFilter(spec).Build({keys, budget_bytes, allocator});
@@ -102,7 +118,7 @@ std::unique_ptr<Filter> BuildFilter(const std::string& spec, Keys keys, size_t b
 
 void CheckKernels(const Filter& filter, Keys queries) {
   const std::vector<uint8_t> due = ReferenceAnswers(filter, queries);
-  for (const Isa isa : SupportedIsas()) {
+  for (const Isa isa : TestedIsas()) {
     const LookupKernels kernels = filter.Kernels(isa);
     REQUIRE(!kernels.empty());
     for (const LookupKernel& kernel : kernels) {
@@ -115,6 +131,9 @@ void CheckKernels(const Filter& filter, Keys queries) {
 }
 
 void CheckContract(const std::string& spec, size_t keys, double bits_per_key, uint64_t seed) {
+  const bool emulated = NamedIsas() != nullptr;
+  if (emulated) keys = std::min<size_t>(keys, 4000);
+  const size_t queries_of_a_kind = emulated ? 300 : 2000;
   CAPTURE(spec);
   CAPTURE(keys);
   CAPTURE(bits_per_key);
@@ -123,21 +142,23 @@ void CheckContract(const std::string& spec, size_t keys, double bits_per_key, ui
   const std::vector<uint64_t> held = PresentKeys(seed, keys);
   const size_t budget = std::max<size_t>(keys * bits_per_key / 8, 1024);
   Allocator allocator;
-  const auto filter = parsed.Build({{held}, budget, allocator});
+  const auto filter = parsed.Build({{held}, budget, allocator, Isa::kScalar});
   CHECK(filter->Bytes() <= budget);
   for (const Region& region : filter->Regions())
     CHECK(reinterpret_cast<uintptr_t>(region.data) % kLineBytes == 0);
   if (parsed.design->tests_keys) REQUIRE(std::ranges::count(ReferenceAnswers(*filter, {held}), 0) == 0);
 
-  std::vector<uint64_t> queries = AbsentKeys(seed, 2000);
-  queries.insert(queries.end(), held.begin(), held.begin() + std::min<size_t>(keys, 2000));
+  std::vector<uint64_t> queries = AbsentKeys(seed, queries_of_a_kind);
+  queries.insert(queries.end(), held.begin(), held.begin() + std::min(keys, queries_of_a_kind));
   std::shuffle(queries.begin(), queries.end(), Random(seed));
   CheckKernels(*filter, {queries});
   for (uint64_t& query : queries) query = Mix(query);
   CheckKernels(*filter, {queries, KeyForm::kHashed});
 
-  for (const Isa isa : SupportedIsas())
+  for (const Isa isa : TestedIsas()) {
+    INFO("built with ", std::string(IsaName(isa)));
     CHECK(SameBits(*filter, *parsed.Build({{held}, budget, allocator, isa})));
+  }
   if (parsed.design->restore) CheckRestore(parsed, *filter, {queries, KeyForm::kHashed});
 }
 

@@ -7,6 +7,10 @@
 
 namespace lb {
 
+// Those that this CPU runs. If LINEBENCH_TEST_ISAS lists some, then just those, and a missing one fails the
+// test; CheckContract then also takes fewer keys, as befits an emulator.
+std::vector<Isa> TestedIsas();
+
 std::unique_ptr<Filter> BuildFilter(const std::string& spec, Keys keys, size_t budget_bytes);
 
 // Every variant on every instruction set, batched at awkward lengths, single and traced, with and
