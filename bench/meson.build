@@ -5,5 +5,3 @@ bench_lib = static_library('bench',
   include_directories: includes,
   dependencies: [fmt_dep, benchmark_dep])
 bench_dep = declare_dependency(link_with: bench_lib, dependencies: [measure_dep, benchmark_dep])
-
-subdir('peers')

@@ -1,0 +1,34 @@
+// Loads plug-ins (linebench/plugin.h) into the registry. They stay loaded until the program ends.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "filters/design.h"
+
+namespace lb {
+
+using PluginDesigns = std::vector<const Design*>;
+
+// Registers the file's designs, or none of them and throws BadInput. A second load changes nothing.
+PluginDesigns LoadPlugin(const std::string& path);
+
+// Peers are the plug-ins that tools/peers builds. They are sought in the folder $LINEBENCH_PEERS, or
+// else in `peers` beside this program or one level up.
+inline constexpr std::string_view kBoostPeer = "boost";
+inline constexpr std::string_view kParquetPeer = "parquet";
+inline constexpr std::string_view kHowToGetPeers =
+    "`tools/peers` installs Boost.Bloom and Parquet from conda-forge and builds them as peers";
+
+// Empty if that peer is not built. Throws BadInput if it is built and does not load.
+PluginDesigns LoadPeer(std::string_view peer);
+
+// Loads the peers that are built, and returns a line for each that is absent or does not load.
+std::vector<std::string> LoadPeers();
+
+// Loads the peer, if any, that a `--filter` value names: a peer's designs are "PEER" or "PEER-...".
+// Throws BadInput, saying how to get it, if that peer is not built.
+void LoadPeerFor(std::string_view filter);
+
+}  // namespace lb
