@@ -21,4 +21,11 @@ subdir('kernels')
 subdir('src')
 subdir('bench')
 subdir('tools')
+
+# Here, so that it lands at the top of the build directory.
+linebench = executable('linebench', 'tools/main.cc',
+  cpp_args: cold_args,
+  dependencies: [commands_dep, dependency('CLI11', include_type: 'system')],
+  install: true)
+
 subdir('tests')

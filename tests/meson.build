@@ -11,6 +11,7 @@ foreach folder : ['keys', 'kernels', 'filters', 'stores', 'measure', 'study', 'r
     test(folder,
       executable('test_' + folder, sources, cpp_args: cold_args, link_with: support_lib, dependencies: [bench_dep, json_dep]),
       env: {'LINEBENCH_BUILD': meson.project_build_root(), 'LINEBENCH_SOURCE': meson.project_source_root()},
+      depends: linebench,
       timeout: 600)
   endif
 endforeach

@@ -1,0 +1,94 @@
+#include "filters/tune.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace lb {
+namespace {
+
+constexpr size_t kTrialKeys = 16384;
+constexpr size_t kLargestCache = size_t{128} << 20;
+constexpr Prefetch kPrefetches[] = {{Prefetch::kOff, 16}, {Prefetch::kOff, 64}, {Prefetch::kL1, 16},
+                                    {Prefetch::kL1, 32},  {Prefetch::kL1, 64},  {Prefetch::kL1, 128},
+                                    {Prefetch::kL2, 32},  {Prefetch::kL2, 64},  {Prefetch::kL2, 128}};
+
+struct Entrant {
+  Tuned tuned;
+  std::vector<double> times;  // in this stage, as shares of their round
+
+  double Median() const { return times[times.size() / 2]; }
+};
+
+std::vector<Entrant> Entrants(const LookupKernels& kernels, size_t batch, std::optional<Prefetch> fixed) {
+  std::vector<Entrant> entrants;
+  for (const LookupKernel& kernel : kernels) {
+    if (fixed || !kernel.prefetches) {
+      entrants.push_back({{kernel, kernel.prefetches ? fixed.value_or(Prefetch{}) : Prefetch{}}});
+      continue;
+    }
+    for (const Prefetch prefetch : kPrefetches) {
+      // Distances beyond the batch all act alike.
+      if (prefetch.distance < 2 * std::max<size_t>(batch, 32)) entrants.push_back({{kernel, prefetch}});
+    }
+  }
+  return entrants;
+}
+
+}  // namespace
+
+void Tuned::Lookup(const Filter& filter, Keys keys, uint8_t* answers, size_t batch) const {
+  const void* view = filter.View();
+  for (size_t first = 0, count = 0; first < keys.size(); first += count) {
+    count = std::min(batch, keys.size() - first);
+    kernel.batch(view, {keys.Slice(first, count), answers + first, prefetch});
+  }
+}
+
+std::string PrefetchName(Prefetch prefetch) {
+  if (prefetch.into == Prefetch::kOff) {
+    return prefetch.distance > 16 ? fmt::format("off+{}", prefetch.distance) : "off";
+  }
+  return fmt::format("{}+{}", prefetch.into == Prefetch::kL1 ? "L1" : "L2", prefetch.distance);
+}
+
+void Warm(const Filter& filter) {
+  if (filter.Bytes() > kLargestCache) return;
+  for (const Region& region : filter.Regions()) {
+    const volatile uint8_t* bytes = region.data;
+    for (size_t i = 0; bytes != nullptr && i < region.bytes; i += kLineBytes) static_cast<void>(bytes[i] + 0);
+  }
+}
+
+Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch, std::optional<Prefetch> prefetch) {
+  using Clock = std::chrono::steady_clock;
+  std::vector<Entrant> entrants = Entrants(filter.Kernels(isa), batch, prefetch);
+  const size_t length = std::min(kTrialKeys, queries.size());
+  if (length == 0) return entrants.front().tuned;
+  std::vector<uint8_t> answers(length);
+  size_t trials = 0;
+  const auto time = [&](const Tuned& tuned) {
+    const Keys slice = queries.Slice(trials++ % (queries.size() / length) * length, length);
+    const Clock::time_point start = Clock::now();
+    tuned.Lookup(filter, slice, answers.data(), batch);
+    return static_cast<double>((Clock::now() - start).count() + 1);
+  };
+
+  Warm(filter);
+  // Each stage drops the slower half, and gives the rest more rounds.
+  for (int rounds = 3; entrants.size() > 1; rounds += 4) {
+    for (Entrant& entrant : entrants) entrant.times.clear();
+    for (int round = 0; round < rounds; ++round) {
+      double total = 0;
+      for (Entrant& entrant : entrants) total += entrant.times.emplace_back(time(entrant.tuned));
+      for (Entrant& entrant : entrants) entrant.times.back() /= total;
+    }
+    for (Entrant& entrant : entrants) std::ranges::sort(entrant.times);
+    std::ranges::sort(entrants, {}, &Entrant::Median);
+    entrants.resize((entrants.size() + 1) / 2);
+  }
+  return entrants.front().tuned;
+}
+
+}  // namespace lb

@@ -1,0 +1,28 @@
+// Which kernel variant and which prefetch are fastest depends on the CPU and the size, so it is measured.
+#pragma once
+
+#include "filters/filter.h"
+
+namespace lb {
+
+struct Tuned {
+  LookupKernel kernel;
+  Prefetch prefetch;
+
+  // Answers `keys` in calls of at most `batch` keys.
+  void Lookup(const Filter& filter, Keys keys, uint8_t* answers, size_t batch = SIZE_MAX) const;
+};
+
+// "off", "L1+64", "L2+128"; "off+64" only computes addresses that many keys ahead.
+std::string PrefetchName(Prefetch prefetch);
+
+// Reads every line of a filter, unless no cache could hold it.
+void Warm(const Filter& filter);
+
+// Tries the filter's variants and prefetches in a knock-out, for some tens of milliseconds. Each trial
+// takes the next slice of `queries`, so there should be enough of them not to stay in cache. With
+// `prefetch` given, only the variant is chosen.
+Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch = 1024,
+           std::optional<Prefetch> prefetch = std::nullopt);
+
+}  // namespace lb

@@ -1,0 +1,34 @@
+// Estimates with 95% intervals.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <span>
+
+namespace lb {
+
+// NaN, which a Record stores as "not measured", stands for what the samples cannot give.
+struct Estimate {
+  double value = NAN;
+  double low = NAN;
+  double high = NAN;
+
+  // The interval's longer arm, as a share of the value.
+  double Spread() const { return std::fmax(high - value, value - low) / value; }
+  bool Excludes(double x) const { return low > x || high < x; }
+};
+
+// A time or a rate whose interval is wider than this is marked.
+inline constexpr double kStableSpread = 0.05;
+
+// From six samples on the interval is two order statistics, and assumes no distribution. With two to
+// five it is their range, widened to Student's interval for the mean. One sample has none.
+Estimate Median(std::span<const double> samples);
+
+// The median of a[i] / b[i]. Samples of one round share that round's noise, which so cancels.
+Estimate PairedRatio(std::span<const double> a, std::span<const double> b);
+
+// Wilson's score interval, which also holds for no hits at all.
+Estimate Rate(uint64_t hits, uint64_t trials);
+
+}  // namespace lb
