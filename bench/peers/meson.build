@@ -8,6 +8,9 @@ packages = get_option('packages')
 add_project_arguments('-march=native', '-Wno-missing-field-initializers', language: 'cpp')
 includes = [include_directories('../../src'), include_directories(packages / 'include', is_system: true)]
 cpp = meson.get_compiler('cpp')
+# On AVX2 CPUs g++ copies an unaligned block in halves and loads it whole, a stall that makes Boost's
+# stride-1 layouts three times slower.
+add_project_arguments(cpp.get_supported_arguments('-mmove-max=256', '-mstore-max=256'), language: 'cpp')
 
 foreach peer, libraries : {'boost': [], 'parquet': ['parquet', 'arrow']}
   dependencies = []
