@@ -1,0 +1,31 @@
+// Evicting lines from every cache, and timing one load. Both touch only this process's memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/kernel.h"
+
+namespace lb {
+
+// An address divided by the line's size.
+using Line = uintptr_t;
+
+inline Line LineOf(const void* address) { return reinterpret_cast<uintptr_t>(address) / kLineBytes; }
+inline const uint8_t* AddressOf(Line line) { return reinterpret_cast<const uint8_t*>(line * kLineBytes); }
+inline uint8_t LoadByte(const uint8_t* address) { return *static_cast<const volatile uint8_t*>(address); }
+
+// Starts to evict the lines from `first` up to, but without, `end`. They are gone after Fence.
+void Evict(Line first, Line end);
+// Waits for all earlier loads, stores and evictions, and holds back what follows.
+void Fence();
+// Evicts every line that holds one of these bytes, and waits.
+void EvictBytes(const void* address, size_t bytes);
+
+// How long one load from the line takes, the clock's own cost included, in the CPU's clock ticks.
+uint32_t TimeLoad(Line line);
+
+// Spins for longer than a fetch from memory takes, so that prefetches under way arrive.
+void AwaitPrefetches();
+
+}  // namespace lb

@@ -1,0 +1,53 @@
+// Which events stand for which result column, on each CPU.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace lb {
+
+// Every counter column, in the order of results. docs/counters.md says what each counts.
+inline constexpr std::array<std::string_view, 16> kCounterColumns = {
+    "cycles",        "ghz",           "instructions",      "branch_misses",  "l1_fills",
+    "l1_misses",     "l2_fills",      "l2_misses",         "llc_misses",     "dtlb_misses",
+    "fills_from_l2", "fills_from_l3", "fills_from_memory", "fills_software", "fills_hardware",
+    "l2_prefetches"};
+
+enum class Vendor { kOther, kIntel, kAmd, kArm };
+
+struct CpuModel {
+  Vendor vendor = Vendor::kOther;
+  unsigned family = 0;  // none on Arm
+  unsigned model = 0;   // the part number on Arm
+};
+
+struct Event {
+  std::string name;  // libpfm4's; empty where it has none
+  uint64_t raw = 0;  // attr.config, for when libpfm4 does not know the CPU
+};
+
+// A column is the sum of its events.
+struct Metric {
+  std::string_view column;
+  std::vector<Event> events;
+};
+
+struct EventSet {
+  std::string name;
+  Vendor vendor = Vendor::kOther;
+  unsigned family = 0;
+  std::vector<std::pair<unsigned, unsigned>> models;  // first and last of each range
+  std::vector<std::string> pmus;                      // libpfm4's names for these CPUs
+  std::vector<Metric> metrics;
+};
+
+const std::vector<EventSet>& EventSets();
+
+// Null for a CPU that is not listed: the kernel would accept a wrong code and count something else.
+const EventSet* EventSetOf(const CpuModel& cpu);
+
+}  // namespace lb

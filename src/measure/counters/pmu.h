@@ -1,0 +1,36 @@
+// The performance-monitoring unit of one CPU, and the encoding of events for it.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "measure/counters/events.h"
+#include "measure/counters/perf.h"
+
+namespace lb {
+
+// The first line of a file under /sys or /proc; empty if there is none.
+std::string SystemSetting(const std::string& path);
+
+struct Pmu {
+  CpuModel cpu;
+  uint32_t hybrid_type = 0;  // on a hybrid CPU, attr.type for this kind of core
+  bool efficiency_core = false;
+
+  // Null if only the generic events are known for this core.
+  const EventSet* Set() const { return efficiency_core ? nullptr : EventSetOf(cpu); }
+
+  EventCode Generic(uint64_t perf_hw_id) const;
+  // By libpfm4 where it knows the CPU and the event, and else by the raw code.
+  EventCode Encode(const Event& event) const;
+  // Any name that libpfm4 knows. Throws BadInput.
+  EventCode EncodeName(const std::string& name) const;
+};
+
+// Reads `root`/sys. The root is empty but in tests.
+Pmu PmuOf(int cpu, const std::string& root = "");
+
+// libpfm4's own answer, for user mode. Without one, `why` gets the cause.
+std::optional<EventCode> LibpfmEncoding(const std::string& name, std::string* why = nullptr);
+
+}  // namespace lb
