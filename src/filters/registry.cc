@@ -6,7 +6,7 @@
 
 namespace lb {
 
-// Each is defined in the file of its name.
+// Each is defined beside its filter.
 [[gnu::weak]] Design BloomDesign();
 [[gnu::weak]] Design BlockedDesign();
 [[gnu::weak]] Design SectoredDesign();

@@ -1,0 +1,165 @@
+#include "kernels/bloom.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/bloom.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/pipeline-inl.h"
+
+LB_BEFORE_KERNELS();
+namespace lb::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE V64 NextProbes(V64 probes) {
+  probes = SwapHalves(probes);
+  return hn::Xor(probes, MulLow32(probes, Splat(kMixFactors[1])));
+}
+
+HWY_INLINE V64 WordOffsets(V64 probes, uint64_t words) {
+  return hn::ShiftLeft<3>(FirstBlocks(probes, Splat(words)));
+}
+
+// The keys of a chunk that have met no clear bit yet. Each round asks them all for one more bit and closes
+// up the ranks, so a key reads what the plain lookup reads and no branch depends on a bit.
+template <Fetch kFetch, bool kTraced>
+class Survivors {
+ public:
+  static constexpr size_t kChunk = 512;
+
+  HWY_INLINE Survivors(const BloomView& view, const Batch& batch, size_t first, LoadSink* sink)
+      : view_(view),
+        access_{batch.prefetch.into, sink, first, batch.keys.size()},
+        count_(std::min(kChunk, batch.keys.size() - first)) {
+    const uint64_t* keys = batch.keys.values.data() + first;
+    const size_t whole = count_ - count_ % hn::Lanes(D64());
+    for (size_t i = 0; i < whole; i += hn::Lanes(D64())) {
+      const V64 lanes = hn::LoadU(D64(), keys + i);
+      hn::Store(batch.keys.form == KeyForm::kRaw ? MixLanes(lanes) : lanes, D64(), probe_ + i);
+      hn::Store(hn::Add(hn::Iota(D64(), 0), Splat(i)), D64(), key_ + i);
+    }
+    for (size_t i = whole; i < count_; ++i) {
+      probe_[i] = HashOf(keys[i], batch.keys.form);
+      key_[i] = i;
+    }
+  }
+
+  HWY_INLINE void Answer(uint8_t* answers) {
+    std::memset(answers, 0, count_);
+    for (uint32_t round = 0; round < view_.k && count_ != 0; ++round) {
+      Locate();
+      Sift();
+    }
+    for (size_t i = 0; i < count_; ++i) answers[key_[i]] = 1;
+  }
+
+ private:
+  HWY_INLINE void Locate() {
+    // The spare lanes of the last vector read the last key's word again.
+    hn::StoreU(Splat(probe_[count_ - 1]), D64(), probe_ + count_);
+    hn::StoreU(Splat(key_[count_ - 1]), D64(), key_ + count_);
+    for (size_t i = 0; i < count_; i += hn::Lanes(D64())) {
+      hn::Store(WordOffsets(hn::Load(D64(), probe_ + i), view_.words), D64(), offset_ + i);
+    }
+    if (access_.into == Prefetch::kOff) return;
+    for (size_t i = 0; i < count_; ++i) access_.PrefetchOne(key_[i], view_.data + offset_[i]);
+  }
+
+  HWY_INLINE void Sift() {
+    const size_t lanes = hn::Lanes(D64());
+    const size_t count = count_;
+    const uint8_t* const data = view_.data;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i += lanes) {
+      for (size_t lane = i; kTraced && lane < i + lanes; ++lane)
+        access_.At(key_[lane], data + offset_[lane], 8);
+      const V64 probes = hn::Load(D64(), probe_ + i);
+      const V64 keys = hn::Load(D64(), key_ + i);
+      const V64 bits = hn::Shr(Untraced{}.Words<kFetch>(i, data, offset_), hn::And(probes, Splat(63)));
+      M64 set = hn::TestBit(bits, Splat(1));
+      if (HWY_UNLIKELY(count - i < lanes)) set = hn::And(set, hn::FirstN(D64(), count - i));
+      hn::StoreU(hn::Compress(NextProbes(probes), set), D64(), probe_ + kept);
+      hn::StoreU(hn::Compress(keys, set), D64(), key_ + kept);
+      kept += hn::CountTrue(D64(), set);
+    }
+    count_ = kept;
+  }
+
+  alignas(kLineBytes) uint64_t probe_[kChunk + kGroup];
+  alignas(kLineBytes) uint64_t key_[kChunk + kGroup];
+  alignas(kLineBytes) uint64_t offset_[kChunk + kGroup];
+  BloomView view_;
+  Access<kTraced> access_;
+  size_t count_;
+};
+
+template <Fetch kFetch, bool kTraced>
+void Run(const void* view, const Batch& batch, LoadSink* sink) {
+  using Chunk = Survivors<kFetch, kTraced>;
+  for (size_t first = 0; first < batch.keys.size(); first += Chunk::kChunk) {
+    Chunk(*static_cast<const BloomView*>(view), batch, first, sink).Answer(batch.answers + first);
+  }
+}
+
+template <KeyForm kForm>
+bool One(const void* view, uint64_t key) {
+  return BloomHolds(*static_cast<const BloomView*>(view), HashOf(key, kForm));
+}
+
+template <Fetch kFetch>
+LookupKernel Kernel(const char* name) {
+  return {kIsa,
+          name,
+          [](const void* view, const Batch& batch) { Run<kFetch, false>(view, batch, nullptr); },
+          [](const void* view, const Batch& batch, LoadSink& sink) { Run<kFetch, true>(view, batch, &sink); },
+          {&One<KeyForm::kRaw>, &One<KeyForm::kHashed>, nullptr}};
+}
+
+LookupKernels Kernels() {
+#if LB_AVX512 || HWY_TARGET == HWY_AVX2
+  return {Kernel<Fetch::kLoads>("loads"), Kernel<Fetch::kGather>("gather")};
+#else
+  return {Kernel<Fetch::kLoads>(HWY_HAVE_SCALABLE ? "gather" : "loads")};
+#endif
+}
+
+struct Setter {
+  BloomView view;
+  struct Slot {
+    uint64_t hash[kGroup];
+  };
+
+  template <class H>
+  HWY_INLINE void Locate(H hashes, Slot& slot, const Untraced& /*access*/) const {
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) hn::Store(hashes(i), D64(), slot.hash + i);
+  }
+
+  // A group's k x 16 words are more than the core can have in flight, so it needs no lead of its own.
+  HWY_INLINE void Insert(const Slot& slot) const {
+    alignas(kLineBytes) uint64_t offsets[kMaxBloomK * kGroup];
+    alignas(kLineBytes) uint64_t masks[kMaxBloomK * kGroup];
+    const size_t count = view.k * kGroup;
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
+      V64 probes = hn::Load(D64(), slot.hash + i);
+      for (size_t at = i; at < count; at += kGroup, probes = NextProbes(probes)) {
+        hn::Store(WordOffsets(probes, view.words), D64(), offsets + at);
+        hn::Store(hn::Shl(Splat(1), hn::And(probes, Splat(63))), D64(), masks + at);
+      }
+    }
+    for (size_t i = 0; i < count; ++i) *reinterpret_cast<uint64_t*>(view.data + offsets[i]) |= masks[i];
+  }
+};
+
+void Insert(const BloomView& view, Keys keys) { InsertKeys(Setter{view}, keys, 0); }
+
+}  // namespace
+}  // namespace lb::HWY_NAMESPACE
+LB_AFTER_KERNELS();
+
+#if HWY_ONCE
+namespace lb {
+
+LookupKernels BloomKernels(Isa isa) { return LB_DISPATCH(isa, Kernels)(); }
+void BloomInsert(Isa isa, const BloomView& view, Keys keys) { LB_DISPATCH(isa, Insert)(view, keys); }
+
+}  // namespace lb
+#endif

@@ -1,0 +1,36 @@
+// The classic Bloom filter: each of a key's k bits lies anywhere in an array of 64-bit words.
+#pragma once
+
+#include "kernels/hash.h"
+
+namespace lb {
+
+inline constexpr int kMaxBloomK = 32;
+
+struct BloomView {
+  uint8_t* data = nullptr;
+  uint64_t words = 0;
+  uint32_t k = 0;
+};
+
+// A key's first probe is its hash, and each later one follows from the one before.
+constexpr uint64_t NextProbe(uint64_t probe) {
+  probe = std::rotl(probe, 32);
+  return probe ^ (Low32(probe) * kMixFactors[1]);
+}
+constexpr uint64_t ProbeWord(uint64_t probe, uint64_t words) { return FirstBlock(probe, words); }
+constexpr uint32_t ProbeBit(uint64_t probe) { return probe & 63; }
+
+// The plain lookup, which stops at the first clear bit.
+inline bool BloomHolds(const BloomView& view, uint64_t probe) {
+  const auto* words = reinterpret_cast<const uint64_t*>(view.data);
+  for (uint32_t i = 0; i < view.k; ++i, probe = NextProbe(probe)) {
+    if (((words[ProbeWord(probe, view.words)] >> ProbeBit(probe)) & 1) == 0) return false;
+  }
+  return true;
+}
+
+LookupKernels BloomKernels(Isa isa);
+void BloomInsert(Isa isa, const BloomView& view, Keys keys);
+
+}  // namespace lb

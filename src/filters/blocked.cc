@@ -1,0 +1,18 @@
+#include "filters/block_filter.h"
+#include "filters/bloom_rates.h"
+
+namespace lb {
+
+Design BlockedDesign() {
+  return BlockDesign(
+      {.name = "blocked",
+       .summary = "Bloom filter with k free positions in one block",
+       .parameters = {BlockParameter("512"), KParameter(kMaxBlockK)}},
+      {.position = BlockPosition,
+       .rate = BlockedRate,
+       .kernels = BlockedKernels,
+       .insert = [](Isa isa, const BlocksView& view, Keys keys) { BlockedInsert(isa, view, keys); }},
+      kLineBits);
+}
+
+}  // namespace lb
