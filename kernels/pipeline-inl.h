@@ -54,6 +54,8 @@ HWY_INLINE void RunPipeline(const Probe probe, const Batch& batch, LoadSink* sin
   const size_t lag = std::min(std::max<size_t>(wanted, 1), groups);
   const size_t answer_lag = Resolves<Probe> ? 2 * lag : lag;
 
+  // No more slots than the lag needs, so that they take little of L1 and stay in it.
+  const size_t wrap = std::bit_ceil(answer_lag + 1) - 1;
   alignas(kLineBytes) typename Probe::Slot ring[kRing];
   uint64_t last_keys[kGroup];
   uint8_t last_answers[kGroup];
@@ -67,22 +69,22 @@ HWY_INLINE void RunPipeline(const Probe probe, const Batch& batch, LoadSink* sin
       access.first = step * kGroup;
       const uint64_t* group = HWY_LIKELY(step < whole) ? keys + access.first : last_keys;
       if (raw) {
-        probe.Locate(Hashes<true>{group}, ring[step % kRing], access);
+        probe.Locate(Hashes<true>{group}, ring[step & wrap], access);
       } else {
-        probe.Locate(Hashes<false>{group}, ring[step % kRing], access);
+        probe.Locate(Hashes<false>{group}, ring[step & wrap], access);
       }
     }
     // Before a step's first turn its group number wraps around, and so fails the test.
     if constexpr (Resolves<Probe>) {
       if (const size_t group = step - lag; HWY_LIKELY(group < groups)) {
         access.first = group * kGroup;
-        probe.Resolve(ring[group % kRing], access);
+        probe.Resolve(ring[group & wrap], access);
       }
     }
     if (const size_t group = step - answer_lag; HWY_LIKELY(group < groups)) {
       access.first = group * kGroup;
       const bool direct = group < whole && answers != nullptr;
-      probe.Answer(ring[group % kRing], access, HWY_LIKELY(direct) ? answers + access.first : last_answers);
+      probe.Answer(ring[group & wrap], access, HWY_LIKELY(direct) ? answers + access.first : last_answers);
     }
   }
   if (whole != groups && answers != nullptr)

@@ -33,6 +33,8 @@ class Allocator {
  public:
   explicit Allocator(Pages pages = Pages::kHuge) : pages_(pages) {}
 
+  Pages pages() const { return pages_; }
+
   // Throws Failure if the system refuses. Pages are faulted in on first touch.
   Buffer Allocate(size_t bytes);
   // Maps and faults in room for the next `bytes`, so that a timed build does not time the kernel.

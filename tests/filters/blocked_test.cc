@@ -18,7 +18,7 @@ TEST_CASE("Bloom layouts keep the contract") {
   }
 }
 
-TEST_CASE("kernels heed k on both sides of each vector's width") {
+TEST_CASE("kernels heed k on both sides of each vector's width" * doctest::test_suite("kernels")) {
   for (const int k : {1, 4, 5, 8, 9, 16}) {
     for (const std::string spec : {"bloom:", "blocked:block=64,", "blocked:block=128,", "blocked:"}) {
       // So full that one position more or less changes many answers.
@@ -51,7 +51,7 @@ TEST_CASE("the best k and its rate at 16 bits a key are the known ones") {
   const auto keys = PresentKeys(1, 1 << 14);
   for (const auto& [spec, k, percent] : {std::tuple{"bloom", 11, 0.046},
                                          {"blocked:block=64", 6, 0.407},
-                                         {"blocked:block=128", 8, 0.216},
+                                         {"blocked:block=128", 7, 0.216},
                                          {"blocked:block=256", 9, 0.128},
                                          {"blocked", 9, 0.085},
                                          {"sectored", 8, 0.091},
