@@ -13,5 +13,6 @@ kernel_args = [
 kernels_lib = static_library('kernels',
   run_command(list, '*.cc', check: true).stdout().split(),
   cpp_args: kernel_args,
+  override_options: ['unity=off'],  # each file includes itself, once a target
   include_directories: includes,
   dependencies: hwy_dep)

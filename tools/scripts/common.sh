@@ -37,12 +37,13 @@ need_build_packages() {
     libcli11-dev nlohmann-json3-dev libfmt-dev libhwloc-dev
 }
 
-# configure DIR [MESON OPTION...]: sets up a build directory, unless that is done.
+# configure DIR [MESON OPTION...]: sets up a build directory, unless that is done. Most of a file's compile
+# time goes on library headers, which a unity build reads once for many files.
 configure() {
   local dir=$1 log
   shift
   [[ -f $dir/build.ninja ]] && return
-  log=$(meson setup "$dir" "$root" "$@" 2>&1) || die "meson setup failed:"$'\n'"$log"
+  log=$(meson setup "$dir" "$root" -Dunity=on -Dunity_size=16 "$@" 2>&1) || die "meson setup failed:"$'\n'"$log"
 }
 
 # build DIR [TARGET...]
@@ -75,4 +76,17 @@ unpack() {
   done
   rm -r "$partial/apt"
   mv "$partial" "$dir"
+}
+
+# conda_packages DIR PACKAGE...: installs conda-forge's packages in DIR, unless that is done.
+conda_packages() {
+  local dir=$1
+  shift
+  [[ -f $dir/complete ]] && return
+  command -v micromamba >/dev/null || die "needs micromamba on the PATH, to install $*"
+  rm -rf "$dir"
+  echo "Installing $*" >&2
+  micromamba create --yes --quiet --prefix "$dir" --override-channels --channel conda-forge "$@" >&2 ||
+    die "micromamba could not install $*"
+  touch "$dir/complete"
 }
