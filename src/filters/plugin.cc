@@ -20,11 +20,11 @@ namespace fs = std::filesystem;
 constexpr std::array kPeers = {kBoostPeer, kParquetPeer};
 constexpr uint32_t kKeyKinds = LINEBENCH_INTEGER_KEYS | LINEBENCH_HASHED_KEYS | LINEBENCH_BYTE_KEYS;
 
-std::string_view TextOf(const char* text) { return text == nullptr ? "" : text; }
+std::string_view TextOrEmpty(const char* text) { return text == nullptr ? "" : text; }
 
 bool IsRegistered(std::string_view name) { return std::ranges::count(Designs(), name, &Design::name) != 0; }
 
-const linebench_plugin_info& Open(const std::string& file) {
+const linebench_plugin_info& OpenPlugin(const std::string& file) {
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   // A plug-in that needs a newer libstdc++ than the one loaded here, as conda-forge's Parquet does, can
   // have its own in a separate namespace. Those are few and hidden from profilers, so they come second.
@@ -44,8 +44,8 @@ const linebench_plugin_info& Open(const std::string& file) {
   return *info;
 }
 
-Isa IsaOf(const linebench_plugin_info& info) {
-  const std::string_view name = TextOf(info.isa);
+Isa PluginIsa(const linebench_plugin_info& info) {
+  const std::string_view name = TextOrEmpty(info.isa);
   const size_t index = std::ranges::find(kIsaNames, name) - kIsaNames.begin();
   if (index == kIsaNames.size()) {
     throw BadInput(fmt::format("its instruction set '{}' is unknown; use LINEBENCH_ISA", name));
@@ -56,8 +56,8 @@ Isa IsaOf(const linebench_plugin_info& info) {
   return static_cast<Isa>(index);
 }
 
-void CheckDesign(const linebench_design& design, std::span<const linebench_design> earlier) {
-  const std::string_view name = TextOf(design.name);
+void CheckPluginDesign(const linebench_design& design, std::span<const linebench_design> earlier) {
+  const std::string_view name = TextOrEmpty(design.name);
   const auto allowed = [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_' || c == '.'; };
   if (name.empty() || !std::ranges::all_of(name, allowed)) {
     throw BadInput(
@@ -71,10 +71,10 @@ void CheckDesign(const linebench_design& design, std::span<const linebench_desig
   if ((design.flags & kKeyKinds) == 0) throw BadInput(fmt::format("{}'s flags name no kind of key", name));
 }
 
-Design Adapt(const linebench_design& design, Isa isa) {
+Design AdaptPluginDesign(const linebench_design& design, Isa isa) {
   return {
       .name = design.name,
-      .summary = std::string(TextOf(design.summary)),
+      .summary = std::string(TextOrEmpty(design.summary)),
       .parameters = design.max_k == 0 ? std::vector<Parameter>() : std::vector{KParameter(design.max_k)},
       .build =
           [&design, isa](const Settings& settings, const BuildRequest& request) {
@@ -88,12 +88,12 @@ Design Adapt(const linebench_design& design, Isa isa) {
   };
 }
 
-PluginDesigns Register(const linebench_plugin_info& info) {
-  const Isa isa = IsaOf(info);
+PluginDesigns RegisterPlugin(const linebench_plugin_info& info) {
+  const Isa isa = PluginIsa(info);
   const std::span designs(info.designs, info.design_count);
-  for (size_t i = 0; i < designs.size(); ++i) CheckDesign(designs[i], designs.first(i));
+  for (size_t i = 0; i < designs.size(); ++i) CheckPluginDesign(designs[i], designs.first(i));
   PluginDesigns added;
-  for (const linebench_design& design : designs) added.push_back(&AddDesign(Adapt(design, isa)));
+  for (const linebench_design& design : designs) added.push_back(&AddDesign(AdaptPluginDesign(design, isa)));
   return added;
 }
 
@@ -105,7 +105,7 @@ std::vector<fs::path> PeerFolders() {
   return {beside / "peers", beside.parent_path() / "peers"};
 }
 
-std::string NotBuilt(std::string_view peer) {
+std::string PeerNotBuilt(std::string_view peer) {
   return fmt::format("the {} peer is not built; {}", peer, kHowToGetPeers);
 }
 
@@ -118,7 +118,7 @@ PluginDesigns LoadPlugin(const std::string& path) {
     std::error_code missing;
     const std::string file = fs::canonical(path, missing);
     if (missing) throw BadInput(missing.message());
-    if (!loaded.contains(file)) loaded.emplace(file, Register(Open(file)));
+    if (!loaded.contains(file)) loaded.emplace(file, RegisterPlugin(OpenPlugin(file)));
     return loaded.at(file);
   } catch (const BadInput& error) {
     throw BadInput(fmt::format("plug-in {}: {}", path, error.what()));
@@ -137,7 +137,7 @@ std::vector<std::string> LoadPeers() {
   std::vector<std::string> absent;
   for (const std::string_view peer : kPeers) {
     try {
-      if (LoadPeer(peer).empty()) absent.push_back(NotBuilt(peer));
+      if (LoadPeer(peer).empty()) absent.push_back(PeerNotBuilt(peer));
     } catch (const BadInput& error) {
       absent.emplace_back(error.what());
     }
@@ -149,7 +149,7 @@ void LoadPeerFor(std::string_view filter) {
   const std::string_view name = filter.substr(0, filter.find(':'));
   const std::string_view peer = name.substr(0, name.find('-'));
   if (IsRegistered(name) || std::ranges::count(kPeers, peer) == 0) return;
-  if (LoadPeer(peer).empty()) throw BadInput(NotBuilt(peer));
+  if (LoadPeer(peer).empty()) throw BadInput(PeerNotBuilt(peer));
 }
 
 }  // namespace lb

@@ -12,53 +12,53 @@ namespace lb {
 namespace {
 
 // What must be done to our keys before the plug-in can take them.
-enum class Conversion { kNone, kMix, kIntegerToBytes, kViewToBytes };
+enum class KeyConversion { kNone, kMix, kIntegerToBytes, kViewToBytes };
 
-struct Route {
+struct KeyRoute {
   uint32_t key_kind = 0;
-  Conversion conversion = Conversion::kNone;
+  KeyConversion conversion = KeyConversion::kNone;
 };
 
-Route RouteFor(KeyForm form, const linebench_design& design) {
+KeyRoute RouteFor(KeyForm form, const linebench_design& design) {
   const auto takes = [&](uint32_t kind) { return (design.flags & kind) != 0; };
   if (form == KeyForm::kBytes) {
     if (!takes(LINEBENCH_BYTE_KEYS)) throw BadInput(fmt::format("{} takes no byte keys", design.name));
-    return {LINEBENCH_BYTE_KEYS, Conversion::kViewToBytes};
+    return {LINEBENCH_BYTE_KEYS, KeyConversion::kViewToBytes};
   }
   if (form == KeyForm::kHashed && takes(LINEBENCH_HASHED_KEYS)) return {LINEBENCH_HASHED_KEYS};
   if (takes(LINEBENCH_INTEGER_KEYS)) return {LINEBENCH_INTEGER_KEYS};
-  if (takes(LINEBENCH_HASHED_KEYS)) return {LINEBENCH_HASHED_KEYS, Conversion::kMix};
-  return {LINEBENCH_BYTE_KEYS, Conversion::kIntegerToBytes};
+  if (takes(LINEBENCH_HASHED_KEYS)) return {LINEBENCH_HASHED_KEYS, KeyConversion::kMix};
+  return {LINEBENCH_BYTE_KEYS, KeyConversion::kIntegerToBytes};
 }
 
-linebench_bytes BytesOf(const uint64_t& key, Conversion conversion) {
-  if (conversion == Conversion::kIntegerToBytes) return {reinterpret_cast<const char*>(&key), sizeof(key)};
+linebench_bytes KeyBytesOf(const uint64_t& key, KeyConversion conversion) {
+  if (conversion == KeyConversion::kIntegerToBytes) return {reinterpret_cast<const char*>(&key), sizeof(key)};
   const auto& view = *reinterpret_cast<const std::string_view*>(key);
   return {view.data(), view.size()};
 }
 
 // The kernels' view. It starts with the plug-in's own fields, so the plug-in's single lookup serves as
 // a kernel with nothing in between.
-struct Instance {
+struct PluginInstance {
   alignas(kLineBytes) uint8_t self[LINEBENCH_SELF_BYTES] = {};
   linebench_filter calls = {};
   KeyForm form = KeyForm::kRaw;
-  Conversion conversion = Conversion::kNone;
+  KeyConversion conversion = KeyConversion::kNone;
 
   // Calls use(converted keys, how many, place of the first): once, or for pieces that stay in L1.
   template <class Use>
   void Convert(std::span<const uint64_t> keys, Use use) const {
-    if (conversion == Conversion::kNone) return use(keys.data(), keys.size(), 0);
+    if (conversion == KeyConversion::kNone) return use(keys.data(), keys.size(), 0);
     constexpr size_t kPiece = 1024;
     uint64_t converted[kPiece];
     linebench_bytes strings[kPiece];
     for (size_t first = 0; first < keys.size(); first += kPiece) {
       const auto piece = keys.subspan(first, std::min(kPiece, keys.size() - first));
-      if (conversion == Conversion::kMix) {
+      if (conversion == KeyConversion::kMix) {
         HashKeys({piece}, converted, BestIsa());
       } else {
         for (size_t i = 0; i < piece.size(); ++i) {
-          strings[i] = BytesOf(piece[i], conversion);
+          strings[i] = KeyBytesOf(piece[i], conversion);
           converted[i] = reinterpret_cast<uintptr_t>(&strings[i]);
         }
       }
@@ -68,21 +68,21 @@ struct Instance {
 };
 
 template <size_t kVariant>
-void LookUpBatch(const void* view, const Batch& batch) {
-  const auto& instance = *static_cast<const Instance*>(view);
+void PluginBatch(const void* view, const Batch& batch) {
+  const auto& instance = *static_cast<const PluginInstance*>(view);
   if (batch.keys.form != instance.form) throw Failure("a plug-in's queries and keys differ in form");
   instance.Convert(batch.keys.values, [&](const uint64_t* keys, size_t count, size_t first) {
     instance.calls.batches[kVariant].lookup(view, keys, count, batch.answers + first);
   });
 }
 
-bool LookUpMixed(const void* view, uint64_t key) {
-  return static_cast<const Instance*>(view)->calls.lookup(view, Mix(key));
+bool PluginMixed(const void* view, uint64_t key) {
+  return static_cast<const PluginInstance*>(view)->calls.lookup(view, Mix(key));
 }
 
-bool LookUpBytes(const void* view, uint64_t key) {
-  const auto& instance = *static_cast<const Instance*>(view);
-  const linebench_bytes bytes = BytesOf(key, instance.conversion);
+bool PluginBytes(const void* view, uint64_t key) {
+  const auto& instance = *static_cast<const PluginInstance*>(view);
+  const linebench_bytes bytes = KeyBytesOf(key, instance.conversion);
   return instance.calls.lookup(view, reinterpret_cast<uintptr_t>(&bytes));
 }
 
@@ -115,13 +115,13 @@ class PluginFilter final : public Filter {
   const void* View() const override { return &instance_; }
 
   LookupKernels Kernels(Isa /*isa*/) const override {
-    constexpr std::array kBatches = {LookUpBatch<0>, LookUpBatch<1>, LookUpBatch<2>, LookUpBatch<3>};
+    constexpr std::array kBatches = {PluginBatch<0>, PluginBatch<1>, PluginBatch<2>, PluginBatch<3>};
     static_assert(kBatches.size() == LINEBENCH_MAX_BATCHES);
     LookupKernel kernel = {.isa = isa_, .prefetches = false};
     kernel.one[static_cast<size_t>(instance_.form)] =
-        instance_.conversion == Conversion::kNone  ? instance_.calls.lookup
-        : instance_.conversion == Conversion::kMix ? LookUpMixed
-                                                   : LookUpBytes;
+        instance_.conversion == KeyConversion::kNone  ? instance_.calls.lookup
+        : instance_.conversion == KeyConversion::kMix ? PluginMixed
+                                                      : PluginBytes;
     LookupKernels kernels;
     for (size_t i = 0; i < kBatches.size(); ++i) {
       const linebench_batch& batch = instance_.calls.batches[i];
@@ -148,7 +148,7 @@ class PluginFilter final : public Filter {
 
  private:
   void Create(uint32_t k, const BuildRequest& request) {
-    const Route route = RouteFor(request.keys.form, design_);
+    const KeyRoute route = RouteFor(request.keys.form, design_);
     instance_.form = request.keys.form;
     instance_.conversion = route.conversion;
     request_ = {request.keys.size(), request.budget_bytes, route.key_kind, k, Allocate, this};
@@ -181,7 +181,7 @@ class PluginFilter final : public Filter {
     }
   }
 
-  Instance instance_;
+  PluginInstance instance_;
   const linebench_design& design_;
   Isa isa_;
   linebench_request request_ = {};
