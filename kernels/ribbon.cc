@@ -1,0 +1,245 @@
+#include "kernels/ribbon.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/ribbon.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/fingerprint-inl.h"
+
+LB_BEFORE_KERNELS();
+namespace lb::HWY_NAMESPACE {
+namespace {
+
+constexpr size_t kHeadBytes = kRibbonHead * sizeof(uint64_t);
+
+// Here a lane is a column, and a vector belongs to one key.
+using DHead = hn::CappedTag<uint64_t, kRibbonHead>;
+using VHead = hn::Vec<DHead>;
+
+// A row's coefficients, lined up with its three blocks.
+using Masks = std::array<uint64_t, kRibbonSpan>;
+
+HWY_INLINE Masks MasksOf(uint64_t low, uint64_t high, size_t shift) {
+  return {low << shift, (high << shift) | (low >> 1 >> (63 - shift)), high >> 1 >> (63 - shift)};
+}
+
+constexpr auto kColumnBits = [] {
+  std::array<uint64_t, kRibbonMaxColumns + 8> bits = {};
+  for (size_t i = 0; i < bits.size(); ++i) bits[i] = uint64_t{1} << i;
+  return bits;
+}();
+
+// A lane has an even number of bits set if that column's equation holds. `words` are those of the first
+// block, from `column` on.
+template <class D, class A>
+HWY_INLINE hn::Vec<D> Residue(D d, const A& access, size_t key, const uint64_t* words, size_t stride,
+                              const Masks& masks, uint64_t fingerprint, size_t column) {
+  auto sum = hn::And(hn::Set(d, fingerprint), hn::LoadU(d, kColumnBits.data() + column));
+  for (size_t i = 0; i < kRibbonSpan; ++i) {
+    sum = hn::Xor(sum, hn::And(access.Load(d, key, words + i * stride), hn::Set(d, masks[i])));
+  }
+  return sum;
+}
+
+// The same for one column: 1 if its equation fails.
+template <class A>
+HWY_INLINE uint32_t Fails(const A& access, size_t key, const uint64_t* word, size_t stride,
+                          const Masks& masks, uint64_t fingerprint, size_t column) {
+  uint64_t sum = fingerprint & kColumnBits[column];
+  for (size_t i = 0; i < kRibbonSpan; ++i)
+    sum ^= access.template Read<uint64_t>(key, word + i * stride) & masks[i];
+  return std::popcount(sum) & 1;
+}
+
+// Each lane's parity, in its lowest bit.
+template <class V>
+HWY_INLINE V Parities(V x) {
+  if constexpr (kIsa == Isa::kSse4 || kIsa == Isa::kAvx2 || kIsa == Isa::kAvx512) {
+    for (int shift = 32; shift > 0; shift /= 2) x = hn::Xor(x, hn::ShiftRightSame(x, shift));
+    return x;
+  }
+  return hn::PopulationCount(x);
+}
+
+// Whether all of `count` columns' equations hold, from `column` on.
+template <class A>
+HWY_INLINE bool AllHold(const A& access, size_t key, const uint64_t* words, size_t count, const Masks& masks,
+                        uint64_t fingerprint, size_t column) {
+  const DHead d;
+  if (count < hn::Lanes(d)) {
+    uint32_t fails = 0;
+    for (size_t i = 0; i < count; ++i)
+      fails |= Fails(access, key, words + i, count, masks, fingerprint, column + i);
+    return fails == 0;
+  }
+  VHead odd = hn::Zero(d);
+  for (size_t next = 0; next < count; next += hn::Lanes(d)) {
+    const size_t i = std::min(next, count - hn::Lanes(d));  // the last vector overlaps the one before
+    odd = hn::Or(odd, Parities(Residue(d, access, key, words + i, count, masks, fingerprint, column + i)));
+  }
+  return hn::AllFalse(d, hn::TestBit(odd, hn::Set(d, 1)));
+}
+
+struct RibbonProbe {
+  RibbonView view;
+  struct Slot {
+    uint64_t offset[kGroup];  // into the head
+    uint64_t mask[kRibbonSpan][kGroup];
+    uint64_t fingerprint[kGroup];
+    alignas(kLineBytes) uint32_t passed;  // bit i: key i's head holds
+
+    HWY_INLINE Masks MasksFor(size_t key) const { return {mask[0][key], mask[1][key], mask[2][key]}; }
+  };
+
+  template <class H, class A>
+  HWY_INLINE void Locate(H hashes, Slot& slot, const A& access) const {
+    const D64 d;
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(d)) {
+      const V64 hash = ReseedLanes(hashes(i), view.seed);
+      const V64 start = FirstBlocks(hash, Splat(view.starts));
+      const V64 spread = SpreadLanes(hash);
+      const V64 low = hn::Or(spread, Splat(1));
+      const V64 high = SpreadLanes(spread);
+      const V64 up = hn::And(start, Splat(63));
+      const V64 down = hn::Xor(up, Splat(63));
+      hn::Store(hn::ShiftRight<1>(hn::Xor(start, up)), d, slot.offset + i);
+      hn::Store(low << up, d, slot.mask[0] + i);
+      hn::Store(hn::Or(high << up, hn::ShiftRight<1>(low) >> down), d, slot.mask[1] + i);
+      hn::Store(hn::ShiftRight<1>(high) >> down, d, slot.mask[2] + i);
+      hn::Store(hash, d, slot.fingerprint + i);
+    }
+    const auto* head = reinterpret_cast<const uint8_t*>(view.head);
+    access.PrefetchGroup(head, slot.offset);
+    access.PrefetchGroup(head + kLineBytes, slot.offset);
+  }
+
+  template <class A>
+  HWY_INLINE void Resolve(Slot& slot, const A& access) const {
+    slot.passed = HeadsHold(*access.FromMemory(&slot), access);
+    if (access.into == Prefetch::kOff || view.tail_columns == 0) return;
+    const size_t bytes = kRibbonSpan * view.tail_columns * sizeof(uint64_t);
+    for (uint32_t rest = slot.passed; rest != 0; rest &= rest - 1) {
+      const size_t key = std::countr_zero(rest);
+      const auto* tail = reinterpret_cast<const uint8_t*>(Tail(slot, key));
+      for (size_t i = 0; i < bytes; i += kLineBytes) access.PrefetchOne(key, tail + i);
+      access.PrefetchOne(key, tail + bytes - 1);
+    }
+  }
+
+  template <class A>
+  HWY_INLINE void Answer(const Slot& slot, const A& access, uint8_t* answers) const {
+    std::memset(answers, 0, kGroup);
+    for (uint32_t rest = slot.passed; rest != 0; rest &= rest - 1) {
+      const size_t key = std::countr_zero(rest);
+      answers[key] = AllHold(access, key, Tail(slot, key), view.tail_columns, slot.MasksFor(key),
+                             slot.fingerprint[key], kRibbonHead);
+    }
+  }
+
+  static HWY_INLINE bool One(const RibbonView& view, uint64_t hash) {
+    const RibbonRow row = RibbonRowOf(Reseed(hash, view.seed), view.starts);
+    const size_t block = row.start / kRibbonBlockSlots;
+    const Masks masks = MasksOf(row.low, row.high, row.start % kRibbonBlockSlots);
+    return AllHold(Untraced{}, 0, view.head + block * kRibbonHead, kRibbonHead, masks, row.fingerprint, 0) &&
+           AllHold(Untraced{}, 0, view.tail + block * view.tail_columns, view.tail_columns, masks,
+                   row.fingerprint, kRibbonHead);
+  }
+
+ private:
+  HWY_INLINE const uint64_t* Head(const Slot& slot, size_t key) const {
+    return reinterpret_cast<const uint64_t*>(reinterpret_cast<const uint8_t*>(view.head) + slot.offset[key]);
+  }
+  HWY_INLINE const uint64_t* Tail(const Slot& slot, size_t key) const {
+    return view.tail + slot.offset[key] / kHeadBytes * view.tail_columns;
+  }
+
+#if HWY_TARGET == HWY_SCALAR
+  template <class A>
+  HWY_INLINE uint32_t HeadsHold(const Slot& slot, const A& access) const {
+    uint32_t passed = 0;
+    for (size_t key = 0; key < kGroup; ++key) {
+      passed |=
+          AllHold(access, key, Head(slot, key), kRibbonHead, slot.MasksFor(key), slot.fingerprint[key], 0)
+          << key;
+    }
+    return passed;
+  }
+#else
+  // Folding a residue in half keeps its parity and makes room for another key's. The result has a field
+  // of 64 / kKeys bits for each of keys `key`, `key` + 16 / kKeys and so on, the first lowest.
+  template <size_t kKeys, class A>
+  HWY_INLINE VHead Folded(const Slot& slot, const A& access, size_t key, size_t column) const {
+    const DHead d;
+    if constexpr (kKeys == 1) {
+      return Residue(d, access, key, Head(slot, key) + column, kRibbonHead, slot.MasksFor(key),
+                     slot.fingerprint[key], column);
+    } else {
+      constexpr int kField = 64 / kKeys;
+      const VHead a = Folded<kKeys / 2>(slot, access, key, column);
+      const VHead b = Folded<kKeys / 2>(slot, access, key + kGroup / kKeys, column);
+      const VHead a_folded = hn::Xor(a, hn::ShiftRight<kField>(a));
+      const VHead b_folded = hn::Xor(b, hn::ShiftLeft<kField>(b));
+      if constexpr (kField >= 16) {
+        const hn::Repartition<hwy::UnsignedFromSize<kField / 8>, DHead> fields;
+        return hn::BitCast(d, hn::OddEven(hn::BitCast(fields, b_folded), hn::BitCast(fields, a_folded)));
+      }
+      const VHead lower = hn::Set(d, ~uint64_t{0} / ((uint64_t{1} << kField) + 1));
+      return hn::Or(hn::And(lower, a_folded), hn::AndNot(lower, b_folded));
+    }
+  }
+
+  template <class A>
+  HWY_INLINE uint32_t HeadsHold(const Slot& slot, const A& access) const {
+    const DHead d;
+    alignas(kLineBytes) uint64_t odd[kRibbonHead];
+    for (size_t column = 0; column < kRibbonHead; column += hn::Lanes(d)) {
+      VHead nibbles = Folded<kGroup>(slot, access, 0, column);
+      nibbles = hn::Xor(nibbles, hn::ShiftRight<2>(nibbles));
+      hn::Store(hn::Xor(nibbles, hn::ShiftRight<1>(nibbles)), d, odd + column);
+    }
+    // From one bit in every four to sixteen in a row.
+    uint64_t passed = ~(odd[0] | odd[1] | odd[2] | odd[3]) & 0x1111111111111111;
+    passed = (passed | passed >> 3) & 0x0303030303030303;
+    passed = (passed | passed >> 6) & 0x000F000F000F000F;
+    return (passed * 0x0001001001001000) >> 48;
+  }
+#endif
+};
+
+LookupKernels Kernels() { return {MakeKernel<RibbonProbe>("loads")}; }
+
+// A slot's bit is whatever makes its row's equation hold, given the slots after it.
+void Solve(const RibbonBand& band, const RibbonView& view) {
+  const D64 d;
+  const size_t columns = kRibbonHead + view.tail_columns;
+  alignas(kLineBytes) uint64_t words[kRibbonSpan][kRibbonMaxColumns] = {};
+  for (size_t block = view.Blocks(); block-- > 0;) {
+    std::memmove(words[1], words[0], (kRibbonSpan - 1) * sizeof(words[0]));
+    std::memset(words[0], 0, sizeof(words[0]));
+    for (size_t shift = kRibbonBlockSlots; shift-- > 0;) {
+      const size_t slot = block * kRibbonBlockSlots + shift;
+      const Masks masks = MasksOf(band.coefficients[slot], band.coefficients[slot] >> 64, shift);
+      const uint64_t fingerprint = band.fingerprints[slot];
+      for (size_t column = 0; column < columns; column += hn::Lanes(d)) {
+        uint64_t* word = words[0] + column;
+        const V64 residue = Residue(d, Untraced{}, 0, word, kRibbonMaxColumns, masks, fingerprint, column);
+        const V64 bit = hn::ShiftLeftSame(hn::And(Parities(residue), Splat(1)), shift);
+        hn::Store(hn::Or(hn::Load(d, word), bit), d, word);
+      }
+    }
+    for (size_t column = 0; column < columns; ++column) view.Word(block, column) = words[0][column];
+  }
+}
+
+}  // namespace
+}  // namespace lb::HWY_NAMESPACE
+LB_AFTER_KERNELS();
+
+#if HWY_ONCE
+namespace lb {
+LookupKernels RibbonKernels(Isa isa) { return LB_DISPATCH(isa, Kernels)(); }
+void SolveRibbon(Isa isa, const RibbonBand& band, const RibbonView& view) {
+  LB_DISPATCH(isa, Solve)(band, view);
+}
+}  // namespace lb
+#endif

@@ -1,0 +1,153 @@
+// The standard Ribbon filter: static, the solution of a banded system of one equation a key.
+#include "kernels/ribbon.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "filters/block_filter.h"
+#include "filters/seeded_build.h"
+
+namespace lb {
+namespace {
+
+// The longest run of crowded starts grows with the logarithm of the keys, and so must the spare slots.
+// With these, over 9 builds in 10 succeed with the first seed.
+uint64_t RibbonBlocksFor(size_t keys) {
+  const double spare = std::max(0.0038 * std::log2(keys + 1) - 0.025, 0.01);
+  return static_cast<uint64_t>(keys * (1 + spare)) / kRibbonBlockSlots + kRibbonSpan;
+}
+
+// Gaussian elimination, one row at a time. False if the row contradicts those before it.
+bool AddRibbonRow(const RibbonBand& band, const RibbonRow& row) {
+  uint64_t slot = row.start;
+  uint64_t low = row.low;
+  uint64_t high = row.high;
+  uint32_t fingerprint = row.fingerprint;
+  while (static_cast<uint64_t>(band.coefficients[slot]) != 0) {
+    low ^= static_cast<uint64_t>(band.coefficients[slot]);
+    high ^= static_cast<uint64_t>(band.coefficients[slot] >> 64);
+    fingerprint ^= band.fingerprints[slot];
+    if (low == 0) [[unlikely]] {
+      if (high == 0) return fingerprint == 0;
+      std::swap(low, high);
+      slot += 64;
+    }
+    const int skip = std::countr_zero(low);
+    low = (low >> skip) | (high << 1 << (63 - skip));
+    high >>= skip;
+    slot += skip;
+  }
+  band.coefficients[slot] = static_cast<__uint128_t>(high) << 64 | low;
+  band.fingerprints[slot] = fingerprint;
+  return true;
+}
+
+class Ribbon final : public Filter {
+ public:
+  Ribbon(uint64_t blocks, uint32_t columns, uint32_t seed, Allocator& allocator)
+      : head_(allocator.Allocate(blocks * kRibbonHead * sizeof(uint64_t))),
+        tail_(allocator.Allocate(blocks * (columns - kRibbonHead) * sizeof(uint64_t))),
+        view_{head_.As<uint64_t>(), tail_.As<uint64_t>(), (blocks - kRibbonSpan + 1) * kRibbonBlockSlots,
+              static_cast<uint32_t>(columns - kRibbonHead), seed} {}
+
+  bool Solve(const BuildRequest& request, uint32_t seed) {
+    view_.seed = seed;
+    const size_t slots = view_.Blocks() * kRibbonBlockSlots;
+    const Buffer hashes = GroupedHashes(request.keys, seed, request.isa);
+    const Buffer rows = ScratchBuffer(slots * (sizeof(__uint128_t) + sizeof(uint32_t)));
+    const RibbonBand band = {rows.As<__uint128_t>(),
+                             reinterpret_cast<uint32_t*>(rows.As<__uint128_t>() + slots)};
+    const std::span all(hashes.As<const uint64_t>(), request.keys.size());
+    for (size_t i = 0; i < all.size(); ++i) {
+      const uint64_t soon = FirstBlock(all[std::min(i + 8, all.size() - 1)], view_.starts);
+      __builtin_prefetch(band.coefficients + soon);
+      __builtin_prefetch(band.fingerprints + soon);
+      if (!AddRibbonRow(band, RibbonRowOf(all[i], view_.starts))) return false;
+    }
+    SolveRibbon(request.isa, band, view_);
+    return true;
+  }
+
+  const void* View() const override { return &view_; }
+  LookupKernels Kernels(Isa isa) const override { return RibbonKernels(isa); }
+  std::optional<double> PredictedRate() const override {
+    return std::ldexp(1.0, -static_cast<int>(Columns()));
+  }
+  std::vector<uint64_t> Shape() const override { return {view_.Blocks(), Columns(), view_.seed}; }
+
+  std::vector<Region> Regions() const override {
+    std::vector<Region> regions = {{"head", head_.data(), head_.size(), 2}};
+    if (const size_t stride = view_.tail_columns * sizeof(uint64_t); stride != 0) {
+      const double lines =
+          1 + static_cast<double>(kRibbonSpan * stride - std::gcd(stride, kLineBytes)) / kLineBytes;
+      regions.push_back({"tail", tail_.data(), tail_.size(), lines / (1 << kRibbonHead)});
+    }
+    return regions;
+  }
+
+  std::optional<bool> Reference(uint64_t hash) const override {
+    const RibbonRow row = RibbonRowOf(Reseed(hash, view_.seed), view_.starts);
+    const size_t block = row.start / kRibbonBlockSlots;
+    const size_t shift = row.start % kRibbonBlockSlots;
+    for (size_t column = 0; column < Columns(); ++column) {
+      const auto slots_from = [&](size_t first) {
+        const __uint128_t pair =
+            static_cast<__uint128_t>(view_.Word(first + 1, column)) << 64 | view_.Word(first, column);
+        return static_cast<uint64_t>(pair >> shift);
+      };
+      const int selected = std::popcount((slots_from(block) & row.low) ^ (slots_from(block + 1) & row.high));
+      if (((selected ^ (row.fingerprint >> column)) & 1) != 0) return false;
+    }
+    return true;
+  }
+
+ private:
+  size_t Columns() const { return kRibbonHead + view_.tail_columns; }
+
+  Buffer head_;
+  Buffer tail_;
+  RibbonView view_;
+};
+
+std::unique_ptr<Filter> BuildRibbon(const Settings& settings, const BuildRequest& request) {
+  const uint64_t blocks = RibbonBlocksFor(request.keys.size());
+  const size_t column_bytes = blocks * sizeof(uint64_t);
+  const size_t most = std::clamp(request.budget_bytes / column_bytes, kRibbonHead, kRibbonMaxColumns);
+  const uint32_t columns = settings.Text("bits") == "best" ? most : settings.Integer("bits");
+  RequireRoom(fmt::format("ribbon:bits={}", columns), request, columns * column_bytes);
+  auto filter = std::make_unique<Ribbon>(blocks, columns, 0, request.allocator);
+  for (int attempt = 0; attempt < kMaxSeeds; ++attempt) {
+    if (filter->Solve(request, SeedOfAttempt(attempt))) return filter;
+  }
+  throw Failure(fmt::format("ribbon found no solution for these keys with {} seeds", kMaxSeeds));
+}
+
+std::unique_ptr<Filter> RestoreRibbon(const Settings& /*settings*/, std::span<const uint64_t> shape,
+                                      Allocator& allocator) {
+  RequireShape(shape.size() == 3 && shape[0] >= kRibbonSpan && shape[0] <= kMaxBlocks / kRibbonBlockSlots &&
+               shape[1] >= kRibbonHead && shape[1] <= kRibbonMaxColumns && shape[2] <= UINT32_MAX);
+  return std::make_unique<Ribbon>(shape[0], shape[1], shape[2], allocator);
+}
+
+}  // namespace
+
+Design RibbonDesign() {
+  return {
+      .name = "ribbon",
+      .summary = "standard Ribbon, 128 wide: static, within a tenth of the least possible space",
+      .parameters = {{"bits",
+                      "best",
+                      "bits a fingerprint; best is the most that fit",
+                      {"best"},
+                      kRibbonHead,
+                      kRibbonMaxColumns}},
+      .build = BuildRibbon,
+      .restore = RestoreRibbon,
+      .build_bytes_per_key = 30,
+  };
+}
+
+}  // namespace lb
