@@ -9,7 +9,7 @@ namespace lb {
 namespace {
 
 constexpr size_t kTrialKeys = 16384;
-constexpr size_t kLargestCache = size_t{128} << 20;
+constexpr size_t kLargestCache = size_t{64} << 20;
 constexpr Prefetch kPrefetches[] = {{Prefetch::kOff, 16}, {Prefetch::kOff, 64}, {Prefetch::kL1, 16},
                                     {Prefetch::kL1, 32},  {Prefetch::kL1, 64},  {Prefetch::kL1, 128},
                                     {Prefetch::kL2, 32},  {Prefetch::kL2, 64},  {Prefetch::kL2, 128}};
@@ -23,14 +23,16 @@ struct Entrant {
 
 std::vector<Entrant> Entrants(const LookupKernels& kernels, size_t batch, std::optional<Prefetch> fixed) {
   std::vector<Entrant> entrants;
-  for (const LookupKernel& kernel : kernels) {
+  for (size_t variant = 0; variant < kernels.size(); ++variant) {
+    const LookupKernel& kernel = kernels[variant];
     if (fixed || !kernel.prefetches) {
-      entrants.push_back({{kernel, kernel.prefetches ? fixed.value_or(Prefetch{}) : Prefetch{}}});
+      entrants.push_back({{kernel, kernel.prefetches ? fixed.value_or(Prefetch{}) : Prefetch{}, variant}});
       continue;
     }
     for (const Prefetch prefetch : kPrefetches) {
       // Distances beyond the batch all act alike.
-      if (prefetch.distance < 2 * std::max<size_t>(batch, 32)) entrants.push_back({{kernel, prefetch}});
+      if (prefetch.distance / 2 < std::max<size_t>(batch, 32))
+        entrants.push_back({{kernel, prefetch, variant}});
     }
   }
   return entrants;
@@ -54,28 +56,36 @@ std::string PrefetchName(Prefetch prefetch) {
 }
 
 void Warm(const Filter& filter) {
-  if (filter.Bytes() > kLargestCache) return;
   for (const Region& region : filter.Regions()) {
+    if (region.data == nullptr || region.bytes > kLargestCache) continue;
     const volatile uint8_t* bytes = region.data;
-    for (size_t i = 0; bytes != nullptr && i < region.bytes; i += kLineBytes) static_cast<void>(bytes[i] + 0);
+    for (size_t i = 0; i < region.bytes; i += kLineBytes) static_cast<void>(bytes[i] + 0);
   }
 }
 
 Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch, std::optional<Prefetch> prefetch) {
-  using Clock = std::chrono::steady_clock;
-  std::vector<Entrant> entrants = Entrants(filter.Kernels(isa), batch, prefetch);
+  const LookupKernels kernels = filter.Kernels(isa);
   const size_t length = std::min(kTrialKeys, queries.size());
-  if (length == 0) return entrants.front().tuned;
+  if (length == 0) return Entrants(kernels, batch, prefetch).front().tuned;
   std::vector<uint8_t> answers(length);
   size_t trials = 0;
-  const auto time = [&](const Tuned& tuned) {
+  const auto trial = [&](const Tuned& tuned) {
     const Keys slice = queries.Slice(trials++ % (queries.size() / length) * length, length);
-    const Clock::time_point start = Clock::now();
     tuned.Lookup(filter, slice, answers.data(), batch);
+  };
+  Warm(filter);
+  return Tune(kernels, batch, trial, prefetch);
+}
+
+Tuned Tune(const LookupKernels& kernels, size_t batch, const std::function<void(const Tuned&)>& trial,
+           std::optional<Prefetch> prefetch) {
+  using Clock = std::chrono::steady_clock;
+  const auto time = [&](const Tuned& tuned) {
+    const Clock::time_point start = Clock::now();
+    trial(tuned);
     return static_cast<double>((Clock::now() - start).count() + 1);
   };
-
-  Warm(filter);
+  std::vector<Entrant> entrants = Entrants(kernels, batch, prefetch);
   // Each stage drops the slower half, and gives the rest more rounds.
   for (int rounds = 3; entrants.size() > 1; rounds += 4) {
     for (Entrant& entrant : entrants) entrant.times.clear();

@@ -1,6 +1,8 @@
 // Which kernel variant and which prefetch are fastest depends on the CPU and the size, so it is measured.
 #pragma once
 
+#include <functional>
+
 #include "filters/filter.h"
 
 namespace lb {
@@ -8,6 +10,7 @@ namespace lb {
 struct Tuned {
   LookupKernel kernel;
   Prefetch prefetch;
+  size_t variant = 0;  // the kernel's place in Filter::Kernels
 
   // Answers `keys` in calls of at most `batch` keys.
   void Lookup(const Filter& filter, Keys keys, uint8_t* answers, size_t batch = SIZE_MAX) const;
@@ -16,13 +19,17 @@ struct Tuned {
 // "off", "L1+64", "L2+128"; "off+64" only computes addresses that many keys ahead.
 std::string PrefetchName(Prefetch prefetch);
 
-// Reads every line of a filter, unless no cache could hold it.
+// Reads every line of each region that a cache might hold.
 void Warm(const Filter& filter);
 
 // Tries the filter's variants and prefetches in a knock-out, for some tens of milliseconds. Each trial
 // takes the next slice of `queries`, so there should be enough of them not to stay in cache. With
 // `prefetch` given, only the variant is chosen.
 Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch = 1024,
+           std::optional<Prefetch> prefetch = std::nullopt);
+
+// The same for any other way of calling the kernels. Every `trial` must do the same amount of work.
+Tuned Tune(const LookupKernels& kernels, size_t batch, const std::function<void(const Tuned&)>& trial,
            std::optional<Prefetch> prefetch = std::nullopt);
 
 }  // namespace lb

@@ -48,7 +48,8 @@ Entries ReadEntries(const TextFile& file, Hash hash) {
 // builder fed in hash order would write its filter from end to end, and look faster than it is.
 std::vector<uint64_t> DropRepeats(Entries& entries) {
   std::ranges::stable_sort(entries, {}, &Entry::value);
-  entries.erase(std::ranges::unique(entries, {}, &Entry::value).begin(), entries.end());
+  const auto same = [](const Entry& a, const Entry& b) { return a.value == b.value; };
+  entries.erase(std::unique(entries.begin(), entries.end(), same), entries.end());
   std::vector<uint64_t> sorted(entries.size());
   std::ranges::transform(entries, sorted.begin(), &Entry::value);
   std::ranges::sort(entries, {}, &Entry::line);

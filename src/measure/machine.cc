@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <hwloc.h>
 #include <hwy/highway.h>
+#include <malloc.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -123,6 +124,21 @@ void RequireMemory(double bytes, std::string_view what) {
   if (bytes <= available) return;
   throw BadInput(fmt::format("{} needs {} of memory, and this machine has {} available", what,
                              BytesText(bytes), BytesText(available)));
+}
+
+MemoryWatch::MemoryWatch() {
+  // Memory that malloc has kept would be used again unseen.
+  malloc_trim(0);
+  // proc(5): 5 resets this process's peak to its present size.
+  if (std::ofstream("/proc/self/clear_refs") << "5" << std::flush) {
+    start_kib_ = Amount("/proc/self/status", "VmRSS");
+  }
+}
+
+std::optional<uint64_t> MemoryWatch::PeakGain() const {
+  const std::optional<uint64_t> peak_kib = Amount("/proc/self/status", "VmHWM");
+  if (!start_kib_ || !peak_kib) return std::nullopt;
+  return (std::max(*peak_kib, *start_kib_) - *start_kib_) * 1024;
 }
 
 uint64_t PageSizeOf(const void* address, size_t bytes) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "report/timing_table.h"
 
 namespace lb {
 namespace {
@@ -84,11 +85,7 @@ std::string Heading(const Results& results) {
                      results.complete ? "" : "Incomplete: these are the rows that were finished.\n");
 }
 
-std::string Section(std::string_view title, const std::string& table) {
-  return table.empty() ? "" : "\n" + Wrap(title) + "\n" + table;
-}
-
-std::string LinesTable(std::span<const Record> records) {
+Table LinesTable(std::span<const Record> records) {
   std::vector<Record> rows;
   for (const Record& record : records) {
     Record& row = rows.emplace_back();
@@ -100,33 +97,42 @@ std::string LinesTable(std::span<const Record> records) {
     }
     row.SetValue("by", record.Get("observed_by")).SetValue("verdict", record.Get("verdict"));
   }
-  return TextTable(rows);
+  return {"lines", "Cache lines a lookup", rows};
 }
 
-std::string ClaimsTable(std::span<const Record> claims) {
-  std::vector<Record> rows;
-  std::string notes;
+// Notes are given for the claims that do not hold outright.
+Table ClaimsTable(std::span<const Record> claims) {
+  Table table = {claims.front().Text("study"), "Claims"};
   for (const Record& claim : claims) {
     const std::string relation = claim.Text("relation");
     const std::string published = fmt::format("{:g}", claim.Number("published").value_or(NAN));
-    Record& row = rows.emplace_back();
+    Record& row = table.rows.emplace_back();
     row.SetValue("claim", claim.Get("claim"));
-    row.Set("published", relation.size() > 1 ? relation + " " + published : published);
+    row.Set("published", relation.size() > 1 ? fmt::format("{} {}", relation, published) : published);
     for (const char* field : {"measured", "low", "high", "verdict"}) row.SetValue(field, claim.Get(field));
     if (claim.Text("verdict") != "holds" && !claim.Text("note").empty()) {
-      notes += Wrap(claim.Text("claim") + ": " + claim.Text("note"), 2) + '\n';
+      table.note += fmt::format("{}: {}\n", claim.Text("claim"), claim.Text("note"));
     }
   }
-  return TextTable(rows) + Section("Notes on the claims that do not hold outright", notes);
+  return table;
 }
 
-std::string Ledgers(std::span<const Record> records) {
-  std::string text;
-  for (const std::vector<Record>& ledger : GroupBy(records, {"topic", "table"})) {
-    std::vector<std::string> columns = Columns(ledger);
-    std::erase(columns, "topic");
-    std::erase(columns, "table");
-    text += Section(ledger.front().Text("table"), TextTable(ledger, columns));
+Table LedgerTable(std::vector<Record> rows) {
+  Table table = {rows.front().Text("topic"), rows.front().Text("table")};
+  for (Record& row : rows) {
+    std::erase_if(row.fields,
+                  [](const auto& field) { return field.first == "topic" || field.first == "table"; });
+  }
+  table.rows = std::move(rows);
+  return table;
+}
+
+std::string TableText(const Table& table) {
+  std::string text = fmt::format("\n{}\n{}", Wrap(table.title), TextTable(table.rows));
+  for (std::string_view note = table.note; !note.empty();) {
+    const std::string_view line = note.substr(0, note.find('\n'));
+    note.remove_prefix(std::min(note.size(), line.size() + 1));
+    text += Wrap(line, 2) + '\n';
   }
   return text;
 }
@@ -168,13 +174,26 @@ std::string TextTable(std::span<const Record> records, std::vector<std::string> 
   return text + Rows(part);
 }
 
-std::string ToTerminal(const Results& results) {
+std::vector<Table> Tables(const Results& results) {
   const auto of = [&](std::string_view type) { return OfType(results.records, type); };
-  std::string findings;
-  for (const Record& finding : of("finding")) findings += Wrap("- " + finding.Text("text"), 2) + '\n';
-  return Heading(results) + Section("Cache lines a lookup", LinesTable(of("lines"))) +
-         Section("Calibration", TextTable(of("calibration"))) + Ledgers(of("ledger")) +
-         Section("Claims", ClaimsTable(of("claim"))) + Section("Findings", findings);
+  std::vector<Table> tables = TimingTables(results.records);
+  tables.push_back(LinesTable(of("lines")));
+  tables.push_back({"calibration", "Calibration", of("calibration")});
+  for (const auto& ledger : GroupBy(of("ledger"), {"topic", "table"})) tables.push_back(LedgerTable(ledger));
+  for (const auto& claims : GroupBy(of("claim"), {"study"})) tables.push_back(ClaimsTable(claims));
+  std::ranges::move(SpeedupTables(results), std::back_inserter(tables));
+  std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
+  return tables;
+}
+
+std::string ToTerminal(const Results& results) {
+  std::string text = Heading(results);
+  std::string answer;  // comes last, to stay on the screen
+  for (const Table& table : Tables(results)) (table.topic == "speedup" ? answer : text) += TableText(table);
+  const std::vector<Record> findings = OfType(results.records, "finding");
+  if (!findings.empty()) text += "\nFindings\n";
+  for (const Record& finding : findings) text += Wrap("- " + finding.Text("text"), 2) + '\n';
+  return text + answer;
 }
 
 }  // namespace lb

@@ -17,7 +17,18 @@ std::string Wrap(std::string_view text, size_t indent = 0);
 // wraps, and other columns that do not fit continue in a further table.
 std::string TextTable(std::span<const Record> records, std::vector<std::string> columns = {});
 
-// The machine in two lines, then the timings, lines, calibrations, ledgers, claims and findings.
+// Cells are ready for people, or are plain values for Brief.
+struct Table {
+  std::string topic;  // "timing", "speedup", "lines", "calibration", a ledger's topic or a claim's study
+  std::string title;
+  std::vector<Record> rows;
+  std::string note;  // a paragraph a line
+};
+
+// Timings, lines, calibrations, ledgers, claims, and one instruction set against another. None is empty.
+std::vector<Table> Tables(const Results& results);
+
+// The machine in two lines, the tables and the findings.
 std::string ToTerminal(const Results& results);
 
 }  // namespace lb

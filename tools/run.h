@@ -1,0 +1,12 @@
+// `linebench run`, for the commands that include it.
+#pragma once
+
+#include "bench/plan.h"
+#include "tools/output.h"
+
+namespace lb {
+
+// Measures into `output`, and returns the exit status. Call it on a pinned thread.
+int AddTimings(const Plan& plan, const KeySource& source, const Counters& counters, Output& output);
+
+}  // namespace lb
