@@ -1,0 +1,236 @@
+#include "kernels/threshold.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/threshold.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/rank-inl.h"
+#include "kernels/wide_test-inl.h"
+#include "kernels/word_test-inl.h"
+
+LB_BEFORE_KERNELS();
+namespace lb::HWY_NAMESPACE {
+namespace {
+
+// The wide tests behind one switch, which costs little beside a group's work and saves most of the build
+// time.
+struct AnyWideTest {
+  static HWY_INLINE V64 Seeds(V64 hash) { return WideTest<512>::Seeds(hash); }
+
+  template <class A>
+  static HWY_NOINLINE void Answer(BlocksView view, const BlockSlot& slot, A access, uint8_t* answers) {
+    if (view.bits == 128) return WideTest<128>::Answer(view, slot, access, answers);
+    if (view.bits == 256) return WideTest<256>::Answer(view, slot, access, answers);
+    WideTest<512>::Answer(view, slot, access, answers);
+  }
+
+  static HWY_INLINE bool Holds(const BlocksView& view, const uint8_t* block, uint64_t hash) {
+    if (view.bits == 128) return WideTest<128>::Holds(view, block, hash);
+    if (view.bits == 256) return WideTest<256>::Holds(view, block, hash);
+    return WideTest<512>::Holds(view, block, hash);
+  }
+};
+
+template <class A>
+HWY_NOINLINE uint32_t Moved(const TableView& table, uint64_t line, uint64_t surplus, A access, size_t key) {
+  return MovedValue(table, line, surplus, access, key);
+}
+
+// Between Locate and Resolve, `offset` is that of the key's table line and `seed` its block's place there.
+struct TableSlot : BlockSlot {
+  uint64_t hash[kGroup];
+};
+
+// A Table tells which keys are turned away: one by `Away`, and a group by calling `send(key, away)`.
+struct PlainTable {
+  template <class A>
+  static HWY_INLINE bool Away(const TableView& table, uint64_t offset, uint32_t place, uint64_t hash,
+                              const A& access, size_t key) {
+    const uint8_t* line = access.At(key, table.lines + offset, kLineBytes);
+    const uint32_t last = (1U << table.plain_bits) - 1;
+    return (hash & last) > ((LineBits(line, place * table.plain_bits, 4) - 1) & last);
+  }
+
+  template <Fetch kFetch, class A, class Send>
+  static HWY_INLINE uint32_t SendGroup(const TableView& table, TableSlot& slot, const A& access,
+                                       const Send& send) {
+    alignas(kLineBytes) uint64_t shifts[kGroup];
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
+      const V64 bit = MulLow32(hn::Load(D64(), slot.seed + i), Splat(table.plain_bits));
+      // A 3-bit code may straddle two words. Words that start every 32 bits overlap enough, and the last
+      // of them ends with the line.
+      const V64 start = MinSmall(hn::AndNot(Splat(31), bit), Splat(kLineBits - 64));
+      hn::Store(hn::Sub(bit, start), D64(), shifts + i);
+      hn::Store(hn::Add(hn::Load(D64(), slot.offset + i), hn::ShiftRight<3>(start)), D64(), slot.offset + i);
+    }
+    const V64 last = Splat((1U << table.plain_bits) - 1);
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
+      const V64 codes =
+          hn::Shr(access.template Words<kFetch>(i, table.lines, slot.offset), hn::Load(D64(), shifts + i));
+      send(i, Below(hn::And(hn::Sub(codes, Splat(1)), last), hn::And(hn::Load(D64(), slot.hash + i), last)));
+    }
+    return 0;
+  }
+
+  // For lanes below 2^32, where every instruction set has a minimum.
+  static HWY_INLINE V64 MinSmall(V64 a, V64 b) {
+#if LB_EIGHTS
+    return hn::BitCast(D64(), hn::Min(hn::BitCast(D32(), a), hn::BitCast(D32(), b)));
+#else
+    return hn::Min(a, b);
+#endif
+  }
+};
+
+struct SplitTable {
+  template <class A>
+  static HWY_INLINE bool Away(const TableView& table, uint64_t offset, uint32_t place, uint64_t hash,
+                              const A& access, size_t key) {
+    const uint8_t* line = access.At(key, table.lines + offset, kLineBytes);
+    const uint32_t rank = RankOf(line, place, table.per_line);
+    const uint32_t value = HWY_LIKELY(rank <= table.room)
+                               ? Nibble(line, (table.FirstValue() + rank - 1) % (kLineBits / 4), access, key)
+                               : Moved(table, offset / kLineBytes, rank - 1 - table.room, access, key);
+    return (rank != 0) & (Level(hash, kSplitLevels) >= value);  // NOLINT: a branch would be a coin's toss
+  }
+
+#if LB_EIGHTS
+  // Returns a bit for each key whose value moved, and that was therefore sent by a wrong one.
+  template <Fetch kFetch, class A, class Send>
+  static HWY_INLINE uint32_t SendGroup(const TableView& table, TableSlot& slot, const A& access,
+                                       const Send& send) {
+    alignas(kLineBytes) uint64_t ranks[kGroup];
+    const V64 before_first = Splat(table.FirstValue() - 1);
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
+      const V64 rank = Ranks<kFetch>(table, slot.offset, hn::Load(D64(), slot.seed + i), access, i);
+      hn::Store(rank, D64(), ranks + i);
+      // The word that holds the value; a moved value's wraps around within the line.
+      const V64 word = hn::And(hn::ShiftRight<1>(hn::Add(rank, before_first)), Splat(kLineBytes - 8));
+      hn::Store(hn::Add(hn::Load(D64(), slot.offset + i), word), D64(), slot.offset + i);
+    }
+    uint32_t moved = 0;
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
+      const V64 rank = hn::Load(D64(), ranks + i);
+      const V64 shift = hn::And(hn::ShiftLeft<2>(hn::Add(rank, before_first)), Splat(63));
+      const V64 value =
+          hn::And(hn::Shr(access.template Words<kFetch>(i, table.lines, slot.offset), shift), Splat(15));
+      const M64 stays = Below(hn::And(hn::Load(D64(), slot.hash + i), Splat(15)), value);
+      send(i, hn::AndNot(stays, Below(Splat(0), rank)));
+      if (table.spill != Spill::kNone) moved |= MaskBits(D64(), Below(Splat(table.room), rank)) << i;
+    }
+    return moved;
+  }
+#endif
+};
+
+template <class Table, class Test, Fetch kFetch>
+struct Threshold {
+  ThresholdView view;
+  using Slot = TableSlot;
+  static constexpr bool kWide = std::is_same_v<Test, AnyWideTest>;
+  // Narrower vectors have neither the shifts nor the loads to beat POPCNT on one key at a time.
+  static constexpr bool kAcrossKeys =
+      LB_EIGHTS || (std::is_same_v<Table, PlainTable> && kIsa != Isa::kScalar);
+
+  static HWY_INLINE int Shift(const BlocksView& blocks) {
+    return kWide ? std::countr_zero(blocks.bits / 8) : 3;
+  }
+
+  static HWY_INLINE uint64_t HomeOffset(const BlocksView& blocks, uint64_t hash, bool away) {
+    return SecondBlock(hash >> (away ? 0 : 32), blocks.count) << Shift(blocks);
+  }
+
+  template <class A>
+  static HWY_INLINE uint64_t FindHome(const ThresholdView& view, uint64_t hash, const A& access, size_t key) {
+    const uint64_t block = FirstBlock(hash, view.blocks.count);
+    const uint64_t line = view.table.line_of(block);
+    const uint32_t place = block - line * view.table.per_line;
+    return HomeOffset(view.blocks, hash,
+                      Table::Away(view.table, line * kLineBytes, place, hash, access, key));
+  }
+
+  template <class H, class A>
+  HWY_INLINE void Locate(H hashes, Slot& slot, const A& access) const {
+    const TableView& table = view.table;
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
+      const V64 hash = hashes(i);
+      const V64 block = FirstBlocks(hash, Splat(view.blocks.count));
+      const V64 line = hn::Shr(MulLow32(block, Splat(table.line_of.factor)), Splat(table.line_of.shift));
+      hn::Store(hash, D64(), slot.hash + i);
+      hn::Store(hn::ShiftLeft<6>(line), D64(), slot.offset + i);
+      hn::Store(hn::Sub(block, MulLow32(line, Splat(table.per_line))), D64(), slot.seed + i);
+    }
+    access.PrefetchGroup(table.lines, slot.offset);
+  }
+
+  struct Send {
+    const BlocksView& blocks;
+    Slot& slot;
+
+    HWY_INLINE void operator()(size_t key, M64 away) const {
+      const V64 hash = hn::Load(D64(), slot.hash + key);
+      const V64 block = SecondBlocks(hn::IfThenElse(away, hash, SwapHalves(hash)), Splat(blocks.count));
+      hn::Store(kWide ? hn::Shl(block, Splat(Shift(blocks))) : hn::ShiftLeft<3>(block), D64(),
+                slot.offset + key);
+      hn::Store(Test::Seeds(hash), D64(), slot.seed + key);
+    }
+  };
+
+  template <class A>
+  HWY_INLINE void Resolve(Slot& slot, const A& access) const {
+    if constexpr (kAcrossKeys) {
+      uint32_t moved = Table::template SendGroup<kFetch>(view.table, slot, access, Send{view.blocks, slot});
+      for (; HWY_UNLIKELY(moved != 0); moved &= moved - 1) {
+        const int i = std::countr_zero(moved);
+        slot.offset[i] = FindHome(view, slot.hash[i], access, i);
+      }
+    } else {
+      for (size_t i = 0; i < kGroup; ++i) {
+        const bool away = Table::Away(view.table, slot.offset[i], slot.seed[i], slot.hash[i], access, i);
+        slot.offset[i] = HomeOffset(view.blocks, slot.hash[i], away);
+      }
+      for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
+        hn::Store(Test::Seeds(hn::Load(D64(), slot.hash + i)), D64(), slot.seed + i);
+      }
+    }
+    access.PrefetchGroup(view.blocks.data, slot.offset);
+  }
+
+  template <class A>
+  HWY_INLINE void Answer(const Slot& slot, const A& access, uint8_t* answers) const {
+    Test::Answer(view.blocks, slot, access, answers);
+  }
+
+  static HWY_INLINE bool One(const ThresholdView& view, uint64_t hash) {
+    return Test::Holds(view.blocks, view.blocks.data + FindHome(view, hash, Untraced{}, 0), hash);
+  }
+};
+
+template <class Table>
+struct Probes {
+  template <Fetch kFetch>
+  using Word = Threshold<Table, WordTest<kFetch>, kFetch>;
+  template <Fetch kFetch>
+  using Wide = Threshold<Table, AnyWideTest, kFetch>;
+
+  static LookupKernels Kernels(uint32_t bits) {
+    return bits == 64 ? LoadAndGatherKernels<Word>() : LoadAndGatherKernels<Wide>();
+  }
+};
+
+LookupKernels Kernels(const ThresholdView& view) {
+  return view.table.plain_bits != 0 ? Probes<PlainTable>::Kernels(view.blocks.bits)
+                                    : Probes<SplitTable>::Kernels(view.blocks.bits);
+}
+
+}  // namespace
+}  // namespace lb::HWY_NAMESPACE
+LB_AFTER_KERNELS();
+
+#if HWY_ONCE
+namespace lb {
+
+LookupKernels ThresholdKernels(Isa isa, const ThresholdView& view) { return LB_DISPATCH(isa, Kernels)(view); }
+
+}  // namespace lb
+#endif

@@ -1,0 +1,172 @@
+#include "kernels/threshold_inline.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/threshold_inline.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/wide_test-inl.h"
+
+LB_BEFORE_KERNELS();
+namespace lb::HWY_NAMESPACE {
+namespace {
+
+using Test = WideTest<kInlineBits>;
+
+// What both kernels share: every key goes to its first line, which says whether it is turned away.
+template <Fetch kFetch>
+struct FirstLine {
+  InlineView view;
+  struct Slot : BlockSlot {
+    uint64_t hash[kGroup];
+  };
+
+  template <class H, class A>
+  HWY_INLINE void Locate(H hashes, Slot& slot, const A& access) const {
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) hn::Store(hashes(i), D64(), slot.hash + i);
+    OneBlock<Test>{view.blocks}.Locate(Hashes<false>{slot.hash}, slot, access);
+  }
+
+  template <class A>
+  HWY_INLINE M64 Away(const Slot& slot, const A& access, size_t key) const {
+    const V64 last = access.template Words<kFetch>(key, view.blocks.data + kLineBytes - 8, slot.offset);
+    const V64 from_top = hn::AndNot(hn::Load(D64(), slot.hash + key), Splat(view.levels - 1));
+    return Below(from_top, hn::ShiftRight<60>(last));
+  }
+
+  // A branch, which lets the many keys that stay be tested before their threshold has arrived.
+  static HWY_INLINE bool One(const InlineView& view, uint64_t hash) {
+    const uint8_t* line = view.blocks.data + FirstBlock(hash, view.blocks.count) * kLineBytes;
+    if (Level(~hash, view.levels) < TurnedAway(line)) {
+      line = view.blocks.data + SecondBlock(hash, view.blocks.count) * kLineBytes;
+    }
+    return Test::Holds(view.blocks, line, hash);
+  }
+};
+
+// Each key is tested once, in the line that its threshold selects.
+template <Fetch kFetch>
+struct Selecting : FirstLine<kFetch> {
+  using Slot = typename FirstLine<kFetch>::Slot;
+
+  template <class A>
+  HWY_INLINE void Resolve(Slot& slot, const A& access) const {
+    const BlocksView& blocks = this->view.blocks;
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
+      const V64 second = BlockOffsets<Test::kShift>(hn::Load(D64(), slot.hash + i), blocks.count);
+      hn::Store(hn::IfThenElse(this->Away(slot, access, i), second, hn::Load(D64(), slot.offset + i)), D64(),
+                slot.offset + i);
+    }
+    access.PrefetchGroup(blocks.data, slot.offset);
+  }
+
+  template <class A>
+  HWY_INLINE void Answer(const Slot& slot, const A& access, uint8_t* answers) const {
+    Test::Answer(this->view.blocks, slot, access, answers);
+  }
+};
+
+constexpr size_t kChunk = 2048;
+
+// Tests every key in its first line, and notes those whose answer must come from their second.
+template <Fetch kFetch>
+struct Noting : FirstLine<kFetch> {
+  uint16_t* away;  // a bit for each key of the chunk
+
+  template <class A>
+  HWY_INLINE void Answer(const typename FirstLine<kFetch>::Slot& slot, const A& access,
+                         uint8_t* answers) const {
+    uint32_t bits = 0;
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(D64()))
+      bits |= MaskBits(D64(), this->Away(slot, access, i)) << i;
+    away[access.first / kGroup] = bits;
+    Test::Answer(this->view.blocks, slot, access, answers);
+  }
+};
+
+// Tells a sink of the keys of a part of the batch by their places in the whole.
+class PartSink final : public LoadSink {
+ public:
+  PartSink(LoadSink* whole, size_t first, const uint16_t* places)
+      : whole_(whole), first_(first), places_(places) {}
+
+  void Touch(size_t key, const void* address, size_t bytes) override {
+    whole_->Touch(first_ + (places_ != nullptr ? places_[key] : key), address, bytes);
+  }
+
+ private:
+  LoadSink* whole_;
+  size_t first_;
+  const uint16_t* places_;
+};
+
+// The places of the set bits among the first `count`. They are written eight at a time, spare ones too, so
+// that the loop's length seldom varies.
+HWY_INLINE size_t SetPlaces(const uint16_t* bits, size_t count, uint16_t* places) {
+  size_t found = 0;
+  for (size_t first = 0; first < count; first += 32) {
+    uint64_t word = Untraced{}.Read<uint32_t>(0, bits + first / 16);
+    if (count - first < 32) word &= (uint64_t{1} << (count - first)) - 1;
+    uint16_t* next = places + found;
+    found += std::popcount(word);
+    word |= ~uint64_t{0} << 32;
+    do {
+      for (size_t i = 0; i < 8; ++i, word &= word - 1) *next++ = first + __builtin_ctzll(word);
+    } while (Low32(word) != 0);
+  }
+  return found;
+}
+
+// The keys turned away are asked again as a second, compacted batch.
+template <Fetch kFetch, bool kTraced>
+void RunCompacted(const InlineView& view, const Batch& batch, LoadSink* sink) {
+  uint16_t away[kChunk / kGroup] = {};
+  uint16_t places[kChunk + 8];
+  uint64_t keys[kChunk];
+  uint8_t answers[kChunk];
+  for (size_t first = 0; first < batch.keys.size(); first += kChunk) {
+    const Keys chunk = batch.keys.Slice(first, std::min(kChunk, batch.keys.size() - first));
+    uint8_t* const chunk_answers = batch.answers + first;
+    PartSink chunk_sink(sink, first, nullptr);
+    RunPipeline<Noting<kFetch>, kTraced>({{view}, away}, {chunk, chunk_answers, batch.prefetch}, &chunk_sink);
+
+    const size_t count = SetPlaces(away, chunk.size(), places);
+    for (size_t i = 0; i < count; ++i) keys[i] = chunk.values[places[i]];
+    PartSink second_sink(sink, first, places);
+    RunPipeline<OneBlock<Test, Choice::kSecond>, kTraced>(
+        {view.blocks}, {{{keys, count}, chunk.form}, answers, batch.prefetch}, &second_sink);
+    for (size_t i = 0; i < count; ++i) chunk_answers[places[i]] = answers[i];
+  }
+}
+
+template <Fetch kFetch>
+void AddKernels(LookupKernels& kernels, const char* compacted, const char* selected) {
+  kernels.push_back(MakeKernel<Selecting<kFetch>>(compacted));
+  kernels.back().batch = [](const void* view, const Batch& batch) {
+    RunCompacted<kFetch, false>(*static_cast<const InlineView*>(view), batch, nullptr);
+  };
+  kernels.back().traced = [](const void* view, const Batch& batch, LoadSink& sink) {
+    RunCompacted<kFetch, true>(*static_cast<const InlineView*>(view), batch, &sink);
+  };
+  kernels.push_back(MakeKernel<Selecting<kFetch>>(selected));
+}
+
+LookupKernels Kernels() {
+  LookupKernels kernels;
+  AddKernels<Fetch::kLoads>(kernels, "compacted", "selected");
+#if LB_AVX512
+  AddKernels<Fetch::kGather>(kernels, "compacted-gather", "selected-gather");
+#endif
+  return kernels;
+}
+
+}  // namespace
+}  // namespace lb::HWY_NAMESPACE
+LB_AFTER_KERNELS();
+
+#if HWY_ONCE
+namespace lb {
+
+LookupKernels InlineKernels(Isa isa) { return LB_DISPATCH(isa, Kernels)(); }
+
+}  // namespace lb
+#endif
