@@ -31,9 +31,11 @@ struct AnyWideTest {
   }
 };
 
-template <class A>
-HWY_NOINLINE uint32_t Moved(const TableView& table, uint64_t line, uint64_t surplus, A access, size_t key) {
-  return MovedValue(table, line, surplus, access, key);
+template <bool kTraced>
+HWY_NOINLINE uint32_t Moved(const TableView& table, uint64_t line, uint64_t surplus, Access<kTraced> access,
+                            size_t key) {
+  key += access.first;
+  return MovedValue(table, line, surplus, {kTraced && key < access.count ? access.sink : nullptr, key});
 }
 
 // Between Locate and Resolve, `offset` is that of the key's table line and `seed` its block's place there.
@@ -89,7 +91,7 @@ struct SplitTable {
     const uint8_t* line = access.At(key, table.lines + offset, kLineBytes);
     const uint32_t rank = RankOf(line, place, table.per_line);
     const uint32_t value = HWY_LIKELY(rank <= table.room)
-                               ? Nibble(line, (table.FirstValue() + rank - 1) % (kLineBits / 4), access, key)
+                               ? Nibble(line, (table.FirstValue() + rank - 1) % (kLineBits / 4))
                                : Moved(table, offset / kLineBytes, rank - 1 - table.room, access, key);
     return (rank != 0) & (Level(hash, kSplitLevels) >= value);  // NOLINT: a branch would be a coin's toss
   }

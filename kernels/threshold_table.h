@@ -85,42 +85,48 @@ inline uint64_t FieldOf(const TableView& table, const uint8_t* line, Field field
   return count == 0 ? set : set + std::popcount(*words << (64 - count));
 }
 
-// `reads.At(key, address, bytes)` hears of each load and returns the address, as a kernel's Access does.
-template <class Reads>
-[[gnu::always_inline]] inline uint32_t Nibble(const uint8_t* values, uint64_t index, const Reads& reads,
-                                              size_t key) {
-  return (*reads.At(key, values + index / 2, 1) >> (index % 2 * 4)) & 15;
+// Tells a traced kernel's sink of one key's loads.
+struct Reads {
+  LoadSink* sink = nullptr;
+  size_t key = 0;
+
+  const uint8_t* At(const uint8_t* address, size_t bytes) const {
+    if (sink != nullptr) sink->Touch(key, address, bytes);
+    return address;
+  }
+};
+
+inline uint32_t Nibble(const uint8_t* values, uint64_t index, Reads reads = {}) {
+  return (*reads.At(values + index / 2, 1) >> (index % 2 * 4)) & 15;
 }
 
 // The value that stood at `place` in the queue when it left `line`.
-template <class Reads>
 [[gnu::always_inline]] inline uint32_t CarriedValue(const TableView& table, uint64_t line, uint64_t place,
-                                                    const Reads& reads, size_t key) {
+                                                    Reads reads = {}) {
   while (++line < table.line_count) {
-    const uint8_t* next = reads.At(key, table.lines + line * kLineBytes, kLineBytes);
+    const uint8_t* next = reads.At(table.lines + line * kLineBytes, kLineBytes);
     const uint32_t taken = std::min(CountBits(next, table.per_line), table.room);
-    if (place < table.room - taken) return Nibble(next, table.FirstValue() + taken + place, reads, key);
+    if (place < table.room - taken) return Nibble(next, table.FirstValue() + taken + place, reads);
     place -= table.room - taken;
   }
-  return Nibble(table.overflow, place, reads, key);
+  return Nibble(table.overflow, place, reads);
 }
 
 // The value of rank R + `surplus` in `line`.
-template <class Reads>
 [[gnu::always_inline]] inline uint32_t MovedValue(const TableView& table, uint64_t line, uint64_t surplus,
-                                                  const Reads& reads, size_t key) {
+                                                  Reads reads = {}) {
   const uint8_t* own = table.lines + line * kLineBytes;
   const uint64_t queued = FieldOf(table, own, kQueued);
   if (table.spill == Spill::kCarry || surplus < queued) {
-    return CarriedValue(table, line, FieldOf(table, own, kAhead) + surplus, reads, key);
+    return CarriedValue(table, line, FieldOf(table, own, kAhead) + surplus, reads);
   }
   uint64_t place = FieldOf(table, own, kOffset) + surplus - queued;
   if (table.spill == Spill::kGrouped || table.spill == Spill::kReserve) {
     const uint64_t group = line >> std::countr_zero(table.group_lines);
-    if (place < table.stride) return Nibble(table.reserve, group * table.stride + place, reads, key);
-    place += *reinterpret_cast<const uint32_t*>(reads.At(key, table.groups + 4 * group, 4)) - table.stride;
+    if (place < table.stride) return Nibble(table.reserve, group * table.stride + place, reads);
+    place += *reinterpret_cast<const uint32_t*>(reads.At(table.groups + 4 * group, 4)) - table.stride;
   }
-  return Nibble(table.overflow, place, reads, key);
+  return Nibble(table.overflow, place, reads);
 }
 
 }  // namespace lb

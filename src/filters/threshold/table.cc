@@ -5,10 +5,6 @@
 namespace lb {
 namespace {
 
-struct PlainReads {
-  static const uint8_t* At(size_t /*key*/, const uint8_t* address, size_t /*bytes*/) { return address; }
-};
-
 // Into bits that are still zero.
 void PutBits(uint8_t* bytes, uint64_t first, uint64_t value) {
   bytes += first / 8;
@@ -92,8 +88,8 @@ uint32_t Table::Threshold(uint64_t block) const {
   }
   if (!BitAt(line, place)) return kSplitLevels;
   const uint32_t rank = CountBits(line, place);
-  if (rank < table.room) return Nibble(line, table.FirstValue() + rank, PlainReads(), 0);
-  return MovedValue(table, block / table.per_line, rank - table.room, PlainReads(), 0);
+  if (rank < table.room) return Nibble(line, table.FirstValue() + rank);
+  return MovedValue(table, block / table.per_line, rank - table.room);
 }
 
 std::vector<Region> Table::Regions() const {
