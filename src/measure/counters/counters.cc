@@ -154,6 +154,7 @@ Counts Counters::Count(const std::function<void()>& work, double operations, int
                        const std::function<void()>& prepare) const {
   Meter meter(*this);
   for (size_t pass = 0; pass < rounds * Passes(); ++pass) {
+    meter.Open();  // first, since it disturbs the caches
     if (prepare) prepare();
     meter.Start();
     work();
@@ -162,10 +163,15 @@ Counts Counters::Count(const std::function<void()>& work, double operations, int
   return meter.Read();
 }
 
-void Meter::Start() {
-  if (counters_->Passes() == 0) return;
+void Meter::Open() {
+  if (open_ || counters_->Passes() == 0) return;
   const std::vector<size_t>& group = counters_->groups_[passes_ % counters_->Passes()];
   open_ = std::make_unique<EventGroup>(*counters_->calls_, counters_->Codes(group));
+}
+
+void Meter::Start() {
+  Open();
+  if (!open_) return;
   open_->Start();
   started_ = std::chrono::steady_clock::now();
 }

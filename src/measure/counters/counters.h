@@ -79,7 +79,8 @@ class Meter {
  public:
   explicit Meter(const Counters& counters) : counters_(&counters), samples_(counters.events_.size()) {}
 
-  // Both on the thread that does the work.
+  // All three on the thread that does the work. Start opens the next group if Open has not.
+  void Open();
   void Start();
   void Stop(double operations);
 

@@ -23,6 +23,9 @@ struct Subject {
   std::optional<double> ModelLines() const;
 };
 
+// Which lines a prefetch names does not depend on its distance, so any will do for counting them.
+inline constexpr Prefetch kWitnessPrefetch = {Prefetch::kL1, 32};
+
 // A filter's batch kernel. The filter and the queries must outlive the subject.
 Subject SubjectOf(const Filter& filter, const LookupKernel& kernel, Keys queries, Prefetch prefetch = {});
 

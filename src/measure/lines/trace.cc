@@ -25,6 +25,22 @@ LineRange LinesOf(const Region& region) {
   return {LineOf(region.data), LineOf(region.data + region.bytes - 1) + 1};
 }
 
+std::vector<LineRange> LinesOf(const std::vector<Region>& regions) {
+  std::vector<LineRange> ranges(regions.size());
+  std::ranges::transform(regions, ranges.begin(), [](const Region& region) { return LinesOf(region); });
+  return ranges;
+}
+
+// The order matters: on Zen 3, evicting a line can make the prefetcher fetch the next one.
+void EvictAround(std::span<const Line> lines, const std::vector<LineRange>& ranges) {
+  for (const Line line : lines) {
+    for (const LineRange& range : ranges) {
+      Evict(std::max(line - kNeighbours, range.first), std::min(line + kNeighbours + 1, range.end));
+    }
+  }
+  Fence();
+}
+
 size_t Trace::Commonest() const { return std::ranges::max_element(shares) - shares.begin(); }
 
 std::vector<size_t> Trace::Uncommon() const {
@@ -52,8 +68,7 @@ Estimate MeanOfShares(const std::vector<double>& shares, size_t lookups) {
 
 Trace TraceLines(const Subject& subject) {
   constexpr size_t kBatch = 1024;
-  std::vector<LineRange> ranges(subject.regions.size());
-  std::ranges::transform(subject.regions, ranges.begin(), LinesOf);
+  const std::vector<LineRange> ranges = LinesOf(subject.regions);
   Trace trace = {.by_region = std::vector<double>(ranges.size())};
   LineLog log;
   for (size_t first = 0; first < subject.lookups; first += kBatch) {

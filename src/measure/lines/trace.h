@@ -33,6 +33,13 @@ struct LineRange {
   bool Holds(Line line) const { return first <= line && line < end; }
 };
 LineRange LinesOf(const Region& region);
+std::vector<LineRange> LinesOf(const std::vector<Region>& regions);
+
+// Lines within this many of a traced line are its neighbours, where prefetchers work; the rest are far.
+inline constexpr size_t kNeighbours = 16;
+
+// Evicts ascending lines and their neighbours, as far as they lie in the ranges, and waits.
+void EvictAround(std::span<const Line> lines, const std::vector<LineRange>& ranges);
 
 struct Trace {
   Estimate mean;                    // lines a lookup

@@ -2,17 +2,10 @@
 #pragma once
 
 #include "measure/counters/counters.h"
+#include "measure/lines/observation.h"
 #include "measure/lines/trace.h"
 
 namespace lb {
-
-// The lines that the hardware moved for a lookup whose lines were all cold.
-struct Observation {
-  std::string by;       // "pmu" or "probe"; empty if neither could
-  std::string why_not;  // in that case
-  Estimate lines;
-  Estimate far;  // the part that lies far from every traced line; only the probe can tell
-};
 
 struct WitnessOptions {
   uint64_t seed = 1;
@@ -39,6 +32,16 @@ struct Witnesses {
   // and the distribution.
   void AddTo(Record& record) const;
 };
+
+// Why the trace refutes the model; empty if it does not.
+std::string TraceFault(const std::optional<double>& model, const Trace& trace);
+
+// Sets the verdict and its reason from the rest.
+void JudgeWitnesses(Witnesses& witnesses);
+
+// All by the counters if they can, and else all by the probe, taking turns.
+std::vector<Observation> ObserveTogether(std::span<const Subject> subjects, const Counters& counters,
+                                         const WitnessOptions& options = {});
 
 // Pin the thread first. The model is the sum of the regions' `lines`.
 Witnesses CallWitnesses(const Subject& subject, const Counters& counters, const WitnessOptions& options = {});

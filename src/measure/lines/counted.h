@@ -1,0 +1,23 @@
+// What the hardware counters say about a subject's lines.
+#pragma once
+
+#include "measure/counters/counters.h"
+#include "measure/lines/observation.h"
+#include "measure/lines/trace.h"
+
+namespace lb {
+
+// L1's fills for lookups whose lines were all cold, less the dry run's. `by` stays empty if the counters
+// cannot give them, or if a region is so small that a window's lookups would share its lines.
+Observation CountColdFills(const Subject& subject, const Trace* trace, const Counters& counters,
+                           uint64_t seed);
+
+// Every column, for lookups in a steady stream, less the dry run's traffic.
+Counts CountSteadily(const Subject& subject, const Counters& counters);
+
+// The misses a lookup that a cache of this size would have if it kept the lines most recently used, and
+// each region's lines were read uniformly at the rates given. Che's approximation.
+double ExpectedMisses(const std::vector<Region>& regions, std::span<const double> lines_by_region,
+                      uint64_t cache_bytes);
+
+}  // namespace lb
