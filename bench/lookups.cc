@@ -66,9 +66,11 @@ void AddPredictedFills(Contender& contender) {
 // In the plan's order, and then the twin. Those that fail are left out; a failed twin has no parts.
 std::vector<Contender> BuildAll(Stage& stage, Workload workload) {
   const Plan& plan = stage.bench.plan;
-  const Parts parts(stage.scale, workload);
   const auto build = [&](const FilterSpec& spec) {
     stage.Show("building and checking " + spec.label);
+    const uint64_t bytes =
+        plan.budgets.empty() ? stage.scale.bytes : plan.budgets[&spec - plan.filters.data()];
+    const Parts parts({stage.scale.keys, bytes}, workload);
     Contender contender{&spec};
     const bool built = stage.Attempt(spec, [&] {
       Allocator allocator = stage.FreshMemory();

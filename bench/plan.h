@@ -38,6 +38,7 @@ struct Plan {
   std::vector<uint64_t> batches;  // if none: 4096, and 32 for many small filters
   std::vector<uint64_t> threads = {1};
   Pages pages = Pages::kHuge;
+  std::vector<uint64_t> budgets;   // if any, each filter's own bytes for lookups, none above the scale's
   std::optional<int> repetitions;  // by default, as many as a steady time takes
   double rate_spread = 0.05;       // to which false-positive rates are sampled
 };

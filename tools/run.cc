@@ -97,12 +97,12 @@ int Run(const Arguments& arguments, bool with_lines) {
   return status;
 }
 
-Flag Repetitions() {
+}  // namespace
+
+Flag RepetitionsFlag() {
   return {"--repetitions", "N",
           "interleaved repetitions; by default 21, and up to 61 while a time is unstable"};
 }
-
-}  // namespace
 
 int AddTimings(const Plan& plan, const KeySource& source, const Counters& counters, Output& output) {
   output.Describe("counters", counters.Status());
@@ -134,7 +134,7 @@ Command RunCommand() {
               "uniform",
               {kWorkloadNames.begin(), kWorkloadNames.end()}},
              {"--events", "LIST", "further events to count, by their libpfm4 names"},
-             Repetitions()}),
+             RepetitionsFlag()}),
       [](const Arguments& arguments) { return Run(arguments, false); },
       {"linebench run --filter sectored --filter threshold-carry:z=0.75 --size 512KiB,512MiB",
        "linebench run --key-file /usr/share/dict/words --isa all --op lookup,build",
@@ -148,7 +148,7 @@ Command SuiteCommand() {
       "default suite: `run`, then `lines`.",
       Flags({"--filter", "--plugin", "--isa", "--size", "--keys", "--bits-per-key", "--key-file",
              "--query-file", "--hash", "--pages", "--cpu", "--seed", "--format", "--out"},
-            {Repetitions()}),
+            {RepetitionsFlag()}),
       [](const Arguments& arguments) { return Run(arguments, true); },
       {"linebench --out results", "linebench --key-file /usr/share/dict/words"}};
 }

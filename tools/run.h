@@ -6,6 +6,9 @@
 
 namespace lb {
 
+// --repetitions, with the default that a Plan has.
+Flag RepetitionsFlag();
+
 // Measures into `output`, and returns the exit status. Call it on a pinned thread.
 int AddTimings(const Plan& plan, const KeySource& source, const Counters& counters, Output& output);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "report/target_table.h"
 #include "report/timing_table.h"
 
 namespace lb {
@@ -182,6 +183,7 @@ std::vector<Table> Tables(const Results& results) {
   for (const auto& ledger : GroupBy(of("ledger"), {"topic", "table"})) tables.push_back(LedgerTable(ledger));
   for (const auto& claims : GroupBy(of("claim"), {"study"})) tables.push_back(ClaimsTable(claims));
   std::ranges::move(SpeedupTables(results), std::back_inserter(tables));
+  std::ranges::move(TargetTables(of("target")), std::back_inserter(tables));
   std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
   return tables;
 }
@@ -189,7 +191,10 @@ std::vector<Table> Tables(const Results& results) {
 std::string ToTerminal(const Results& results) {
   std::string text = Heading(results);
   std::string answer;  // comes last, to stay on the screen
-  for (const Table& table : Tables(results)) (table.topic == "speedup" ? answer : text) += TableText(table);
+  for (const Table& table : Tables(results)) {
+    const bool answers = table.topic == "speedup" || table.title.starts_with("Targets: ");
+    (answers ? answer : text) += TableText(table);
+  }
   const std::vector<Record> findings = OfType(results.records, "finding");
   if (!findings.empty()) text += "\nFindings\n";
   for (const Record& finding : findings) text += Wrap("- " + finding.Text("text"), 2) + '\n';

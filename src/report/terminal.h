@@ -25,7 +25,8 @@ struct Table {
   std::string note;  // a paragraph a line
 };
 
-// Timings, lines, calibrations, ledgers, claims, and one instruction set against another. None is empty.
+// Timings, lines, calibrations, ledgers, claims, one instruction set against another, and targets. None is
+// empty.
 std::vector<Table> Tables(const Results& results);
 
 // The machine in two lines, the tables and the findings.

@@ -203,7 +203,8 @@ std::vector<Table> TimingTables(std::span<const Record> records) {
   for (const std::vector<Record>& race : Races(OfType(records, "timing"))) {
     const std::string title = RaceTitle(race.front());
     std::string note = Footnote(race);
-    if (tables.empty()) note += "Times are medians, for each key; ± is the 95% interval\n";
+    if (tables.empty())
+      note += "Times are medians, for each key; ± is the 95% interval, as a share of the figure\n";
     if (std::ranges::any_of(race, [](const Record& row) { return At(row, "unstable") == 1; })) {
       note += "? unstable, not within ±5%: quieten the machine, or raise --repetitions\n";
     }

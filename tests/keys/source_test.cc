@@ -1,0 +1,71 @@
+#include "keys/source.h"
+
+#include <doctest/doctest.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "keys/generated.h"
+#include "tests/support/command.h"
+
+namespace lb {
+
+TEST_CASE("the hashes are xxHash's") {
+  CHECK(HashBytes(Hash::kXxh3, "") == 0x2d06800538d394c2);
+  CHECK(HashBytes(Hash::kXxh3, std::string(8, '\0')) == 0xc77b3abb6f87acd9);
+  CHECK(HashBytes(Hash::kXxh64, "") == 0xef46db3751d8e999);
+}
+
+TEST_CASE("keys count once, and queries keep their order and duplicates") {
+  const TempDir dir;
+  const KeySource source(
+      {.key_file = dir.Write("keys", "b\na\nb\nA\n"), .query_file = dir.Write("queries", "x\na\nx\ny\n")});
+  const auto hashes = [](std::initializer_list<const char*> words) {
+    std::vector<uint64_t> values;
+    for (const char* word : words) values.push_back(HashBytes(Hash::kXxh3, word));
+    return values;
+  };
+  CHECK(source.FileKeys() == 3);
+  CHECK(source.Stored(0).form == KeyForm::kHashed);
+  CHECK(source.Stored(0).values == hashes({"b", "a", "A"}));
+  CHECK(source.FileQueries().values == hashes({"x", "a", "x", "y"}));
+  CHECK(source.AbsentFileQueries().values == hashes({"x", "y"}));
+  CHECK(source.FileHitRate() == 0.25);
+  CHECK(*reinterpret_cast<const std::string_view*>(source.Stored(0, true).values[2]) == "A");
+}
+
+TEST_CASE("under mix a file holds integers") {
+  const TempDir dir;
+  const KeySource source(
+      {.hash = Hash::kMix, .key_file = dir.Write("ids", "7\n-1\n007\n18446744073709551614\n")});
+  CHECK(source.Stored(0).form == KeyForm::kRaw);
+  CHECK(source.Stored(0).values == std::vector<uint64_t>{7, UINT64_MAX, UINT64_MAX - 1});
+  for (const char* text : {"1\n\nx\n", "1\n2\n18446744073709551616", "1\n2\n-\n", "1\n2\n3.5"}) {
+    CHECK_THROWS_WITH_AS(KeySource({.hash = Hash::kMix, .key_file = dir.Write("ids", text)}),
+                         doctest::Contains("ids:3"), BadInput);
+  }
+}
+
+TEST_CASE("generated keys are hashed as eight little-endian bytes") {
+  const uint64_t key = PresentKeys(5, 1).front();
+  std::string bytes;
+  for (int i = 0; i < 8; ++i) bytes += static_cast<char>(key >> (8 * i));
+  CHECK(KeySource({5, Hash::kXxh64}).Stored(1).values.front() == HashBytes(Hash::kXxh64, bytes));
+  CHECK(KeySource({5}).Stored(1).values.front() == key);
+}
+
+TEST_CASE("counts and sizes are read as people write them") {
+  CHECK(ParseCount("1M") == 1000000);
+  CHECK(ParseCount("1.5k") == 1500);
+  CHECK(ParseCount("1e6") == 1000000);
+  CHECK(ParseCount("18446744073709551615") == UINT64_MAX);
+  CHECK(ParseBytes("16KiB") == 16384);
+  CHECK(ParseBytes("2MB") == 2000000);
+  CHECK(ParseBytes("0.5gib") == 1 << 29);
+  for (const char* text : {"", "k", "-1", "1.5", "nan", "inf", "1x", "1i", "18446744073709551616", "1e30"}) {
+    CHECK_FALSE(ParseCount(text));
+  }
+  CHECK(BytesText(1000) == "1000 B");
+  CHECK(BytesText(2000000) == "1.91 MiB");
+}
+
+}  // namespace lb
