@@ -9,7 +9,7 @@
 #include "bench/rows.h"
 #include "bench/stage.h"
 #include "filters/tune.h"
-#include "measure/cache_model.h"
+#include "measure/lines/counted.h"
 #include "measure/machine.h"
 
 namespace lb {
@@ -54,13 +54,19 @@ double HeatCost(const Plan& plan) {
          options.seconds;
 }
 
-void AddPredictedFills(Contender& contender) {
+void AddExpectedMisses(Contender& contender) {
   std::vector<Region> regions = contender.parts.front()->Regions();
-  for (Region& region : regions) region.bytes *= contender.parts.size();
-  const auto [l1, l2, l3] = CacheBytes();
-  contender.row.Set("l1_fills_model", PredictedMisses(regions, l1))
-      .Set("l2_fills_model", PredictedMisses(regions, l2))
-      .Set("llc_misses_model", PredictedMisses(regions, l3 != 0 ? l3 : l2));
+  std::vector<double> lines;
+  for (Region& region : regions) {
+    if (!region.lines) return;
+    lines.push_back(*region.lines);
+    region.bytes *= contender.parts.size();
+  }
+  const std::array<uint64_t, 3> caches = CacheBytes();
+  for (size_t level = 0; level < caches.size(); ++level) {
+    if (caches[level] == 0) continue;
+    contender.row.Set(fmt::format("l{}_expected", level + 1), ExpectedMisses(regions, lines, caches[level]));
+  }
 }
 
 // In the plan's order, and then the twin. Those that fail are left out; a failed twin has no parts.
@@ -80,6 +86,7 @@ std::vector<Contender> BuildAll(Stage& stage, Workload workload) {
       stage.Examine(contender, workload, stage.Isas(spec));
     });
     if (!built) return Contender{&spec};
+    if (workload == Workload::kUniform) AddExpectedMisses(contender);
     stage.bench.progress.Advance(BuildCost(spec, stage.scale));
     return contender;
   };
@@ -285,11 +292,8 @@ double LookupsCost(const Plan& plan, Scale scale, Workload workload) {
 }
 
 void TimeLookups(Stage& stage, Workload workload) {
-  std::vector<Contender> contenders = BuildAll(stage, workload);
+  const std::vector<Contender> contenders = BuildAll(stage, workload);
   if (contenders.empty()) return;
-  for (Contender& contender : contenders) {
-    if (workload != Workload::kSkewed && !contender.parts.empty()) AddPredictedFills(contender);
-  }
   for (const Heat& heat : Heats(stage.bench.plan, workload)) HeatRunner(stage, heat).Run(contenders);
 }
 

@@ -30,7 +30,7 @@ Record EmptyTimingRow() {
       "fpr", "fpr_low", "fpr_high", "fpr_model", "positives", "queries", "fpr_queries",
       "speedup", "speedup_low", "speedup_high", "speedup_over", "mops", "scaling", "scaling_low", "scaling_high",
       "unstable", "noise", "harness_ns", "kernel", "prefetch", "level", "budget_bytes", "parts", "tests_keys",
-      "work_bytes_per_key", "samples", "l1_fills_model", "l2_fills_model", "llc_misses_model"};
+      "work_bytes_per_key", "samples", "l1_expected", "l2_expected", "l3_expected"};
   // clang-format on
   Record row{"timing"};
   for (const char* column : kColumns) row.Set(column, std::nullopt);

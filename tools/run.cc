@@ -7,27 +7,19 @@
 
 #include "base/progress.h"
 #include "base/units.h"
-#include "filters/registry.h"
 #include "measure/counters/counters.h"
 #include "measure/machine.h"
 #include "tools/flags.h"
+#include "tools/lines.h"
 
 namespace lb {
-
-[[gnu::weak]] int AddLines(const Arguments& arguments, Output& output);
 
 namespace {
 
 std::vector<std::string> DefaultFilters() {
-  std::vector<std::string> names = {
-      "split-block",     "sectored",           "blocked",         "blocked:block=64", "threshold-plain",
-      "threshold-worst", "threshold-overflow", "threshold-carry", "threshold-inline", "bloom",
-      "floor",           "floor:lines=2"};
-  // Until every design has landed.
-  std::erase_if(names, [](const std::string& name) {
-    return std::ranges::count(Designs(), name.substr(0, name.find(':')), &Design::name) == 0;
-  });
-  return names;
+  return {"split-block",     "sectored",           "blocked",         "blocked:block=64", "threshold-plain",
+          "threshold-worst", "threshold-overflow", "threshold-carry", "threshold-inline", "bloom",
+          "floor",           "floor:lines=2"};
 }
 
 template <class Enum, size_t kCount>
@@ -92,7 +84,7 @@ int Run(const Arguments& arguments, bool with_lines) {
 
   int status = AddTimings(plan, source, counters, output);
   if (output.Records().empty()) return status;
-  if (with_lines && AddLines) status = std::max(status, AddLines(arguments, output));
+  if (with_lines) status = std::max(status, AddLines(arguments, output));
   output.Finish();
   return status;
 }

@@ -62,11 +62,7 @@ class TargetRun {
 
  private:
   static void AddFilters(Plan& plan, const std::vector<std::string>& names) {
-    for (const std::string& name : names) {
-      if (std::ranges::count(Designs(), name.substr(0, name.find(':')), &Design::name) == 0)
-        continue;  // until all land
-      plan.filters.push_back(ParseFilter(name));
-    }
+    for (const std::string& name : names) plan.filters.push_back(ParseFilter(name));
   }
 
   Plan BasePlan(bool builds) const {

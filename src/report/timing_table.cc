@@ -139,9 +139,9 @@ std::vector<Record> CounterLines(std::span<const Record> race) {
   constexpr Shown kShown[] = {{"cycles", "cycles", ""},
                               {"instr.", "instructions", ""},
                               {"br. miss", "branch_misses", ""},
-                              {"L1 fills", "l1_fills", "l1_fills_model"},
-                              {"L2 miss", "l2_misses", "l2_fills_model"},
-                              {"LLC miss", "llc_misses", "llc_misses_model"},
+                              {"L1 fills", "l1_fills", "l1_expected"},
+                              {"L2 miss", "l2_misses", "l2_expected"},
+                              {"LLC miss", "llc_misses", "l3_expected"},
                               {"dTLB", "dtlb_misses", ""}};
   std::vector<Record> lines;
   for (const Record& row : race) {

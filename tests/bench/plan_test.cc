@@ -6,7 +6,6 @@
 #include <map>
 #include <set>
 
-#include "bench/checks.h"
 #include "bench/loops.h"
 #include "bench/queries.h"
 #include "filters/registry.h"
@@ -65,7 +64,7 @@ TEST_CASE("a filter that answers wrongly gets no time, and the others go on") {
                            }};
     const Plan plan = {.filters = {ParseFilter("sectored"), {&design, {}, "flawed"}},
                        .isas = {BestIsa()},
-                       .scales = {{4, 64}},
+                       .scales = {{64, 64}},
                        .batches = {7},
                        .repetitions = 1,
                        .rate_spread = 1e9};

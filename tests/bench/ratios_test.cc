@@ -47,7 +47,7 @@ TEST_CASE("the last table is AVX-512 against AVX2, and claims nothing within the
                      MadeUp("sectored", "avx512-vpopcnt", 2), MadeUp("threshold-overflow", "avx2", 5.1),
                      MadeUp("threshold-overflow", "avx512-vpopcnt", 5)};
   for (Record& row : results.records) {
-    row.Set("counters", "pmu").Set("cycles", 12.5).Set("l1_fills", 1.9).Set("l1_fills_model", 1.75);
+    row.Set("counters", "pmu").Set("cycles", 12.5).Set("l1_fills", 1.9).Set("l1_expected", 1.75);
   }
   AddSpeedups(results.records);
   CHECK_FALSE(results.records[0].Number("speedup"));

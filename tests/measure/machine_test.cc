@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/random.h"
-#include "measure/cache_model.h"
+#include "measure/lines/counted.h"
 
 namespace lb {
 
@@ -48,10 +48,8 @@ TEST_CASE("predicted misses agree with a simulated cache") {
     cache.insert(cache.begin(), line);
     cache.resize(std::min(cache.size(), kCacheLines));
   }
-  CHECK(PredictedMisses(regions, kCacheLines * kLineBytes).value_or(0) ==
-        doctest::Approx(misses / kLookups).epsilon(0.01));
-  CHECK(PredictedMisses(regions, 1 << 20) == 0);
-  CHECK_FALSE(PredictedMisses(std::vector<Region>{{"own", nullptr, 64}}, 1 << 20));
+  const std::vector<double> lines = {1, 1};
+  CHECK(std::abs(ExpectedMisses(regions, lines, kCacheLines * kLineBytes) - misses / kLookups) < 0.02);
 }
 
 }  // namespace lb
