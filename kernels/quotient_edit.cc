@@ -1,0 +1,212 @@
+// Quotient inserts, and the sequential pass that doubles a table.
+#include "kernels/quotient.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/quotient_edit.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/quotient-inl.h"
+
+LB_BEFORE_KERNELS();
+namespace lb::HWY_NAMESPACE {
+namespace {
+
+// A block's bits, edited through words that never overlap, so that each store forwards to the next load.
+// The words end with the block: a packed block's start after its offset.
+class BlockBits {
+ public:
+  HWY_INLINE BlockBits(const QuotientView& view, uint64_t block)
+      : words_(view.data + block * view.format.bytes + view.format.bytes % 8),
+        lead_(view.format.bytes % 8 * 8) {}
+
+  HWY_INLINE void PutBit(uint32_t bit, bool value) const {
+    bit -= lead_;
+    Blend(bit / 64, uint64_t{1} << (bit % 64), value ? ~uint64_t{0} : 0);
+  }
+
+  HWY_INLINE void Put(uint32_t bit, uint32_t width, uint64_t value) const {
+    bit -= lead_;
+    const uint32_t shift = bit % 64;
+    Blend(bit / 64, LowBits(width) << shift, value << shift);
+    Blend((bit + width - 1) / 64, LowBits(width) >> 1 >> (63 - shift), value >> 1 >> (63 - shift));
+  }
+
+  // Puts `value` at bit `first`, moving what lay from there to `last` up by its width, over the field at
+  // `last`.
+  HWY_INLINE void Push(uint32_t first, uint32_t last, uint32_t width, uint64_t value) const {
+    const uint32_t top = last - lead_ + width - 1;
+    uint32_t shift = (first - lead_) % 64;
+    for (uint32_t word = (first - lead_) / 64;; ++word, shift = 0) {
+      const uint64_t from = ~LowBits(shift);
+      const uint64_t old = Load(word) & from;
+      const uint64_t moved = (old << width) | (value << shift);
+      if (word == top / 64) return Blend(word, from & (~uint64_t{0} >> (63 - top % 64)), moved);
+      Blend(word, from, moved);
+      value = (old >> (64 - width)) | (value >> 1 >> (63 - shift));
+    }
+  }
+
+ private:
+  HWY_INLINE uint64_t Load(uint32_t word) const { return Untraced{}.Read<uint64_t>(0, words_ + 8 * word); }
+  HWY_INLINE void Blend(uint32_t word, uint64_t mask, uint64_t bits) const {
+    const uint64_t old = Load(word);
+    const uint64_t blended = old ^ ((old ^ bits) & mask);
+    std::memcpy(words_ + 8 * word, &blended, 8);
+  }
+
+  uint8_t* words_;
+  uint32_t lead_;
+};
+
+using Reader = Runs<Untraced>;
+constexpr Untraced kAccess;
+
+// The first slot from `slot` on that no run covers; past the spill if there is none.
+HWY_INLINE uint64_t FirstFree(const Reader& runs, uint64_t slot) {
+  while (slot < runs.view.slots + runs.view.spill) {
+    const Place place = runs.PlaceOf(slot);
+    const uint64_t after = runs.After(place.block, place.slot + 1);
+    if (after <= slot) break;
+    slot = after;
+  }
+  return slot;
+}
+
+// Moves the slots from `place` up by one, as far as `free`, and fills the gap.
+HWY_INLINE void PushSlot(const Reader& runs, Place place, Place free, uint64_t remainder, bool ends) {
+  const QuotientFormat& format = runs.view.format;
+  const auto push = [&](uint32_t last) HWY_ATTR {
+    const BlockBits bits(runs.view, place.block);
+    bits.Push(format.RemainderBit(place.slot), format.RemainderBit(last), format.r, remainder);
+    bits.Push(format.EndBit(place.slot), format.EndBit(last), 1, ends);
+  };
+  for (; place.block != free.block; place = {place.block + 1, 0}) {
+    const Place last{place.block, format.slots - 1};
+    const uint64_t next_remainder = runs.Remainder(last);
+    const bool next_ends = runs.Ends(last);
+    push(last.slot);
+    remainder = next_remainder;
+    ends = next_ends;
+  }
+  push(free.slot);
+}
+
+HWY_INLINE bool InsertOne(const QuotientView& view, Fingerprint print) {
+  const QuotientFormat& format = view.format;
+  const Reader runs{view, kAccess};
+  const Place home = runs.PlaceOf(print.quotient);
+  uint64_t slot = runs.Start(print.quotient);
+  const bool has_run = runs.Occupied(home);
+  bool ends = !has_run;
+  for (; !ends && runs.Remainder(runs.PlaceOf(slot)) <= print.remainder; ++slot)
+    ends = runs.Ends(runs.PlaceOf(slot));
+
+  const uint64_t free = FirstFree(runs, slot);
+  if (free >= view.slots + view.spill) return false;
+  PushSlot(runs, runs.PlaceOf(slot), runs.PlaceOf(free), print.remainder, ends);
+  if (has_run && ends) {
+    const Place former_end = runs.PlaceOf(slot - 1);
+    BlockBits(view, former_end.block).PutBit(format.EndBit(former_end.slot), false);
+  }
+  BlockBits(view, home.block).PutBit(format.OccupiedBit(home.slot), true);
+  for (uint64_t block = format.BlockOf(free); block > home.block; --block) {
+    uint8_t& offset = view.data[block * format.bytes];
+    offset += offset != kSaturatedOffset;
+  }
+  return true;
+}
+
+size_t Insert(const QuotientView& shared, Keys keys) {
+  constexpr size_t kAhead = 8;
+  const QuotientView view = shared;  // a copy, which stores to the table cannot alias
+  const QuotientFormat& format = view.format;
+  Fingerprint prints[kAhead];
+  const auto locate = [&](size_t i) HWY_ATTR {
+    prints[i % kAhead] = view.FingerprintOf(HashOf(keys.values[i], keys.form));
+    const Place home = Reader{view, kAccess}.PlaceOf(prints[i % kAhead].quotient);
+    const uint8_t* block = view.data + home.block * format.bytes;
+    __builtin_prefetch(block, 1);
+    // One insert in five shifts slots into the next line.
+    __builtin_prefetch(block + (format.IsLine() ? kLineBytes : format.RemainderBit(home.slot) / 8), 1);
+  };
+  for (size_t i = 0; i < std::min(kAhead, keys.size()); ++i) locate(i);
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const Fingerprint print = prints[i % kAhead];
+    if (i + kAhead < keys.size()) locate(i + kAhead);
+    if (!InsertOne(view, print)) return i;
+  }
+  return keys.size();
+}
+
+// Adds fingerprints in order, after all that the table holds.
+class Appender {
+ public:
+  HWY_INLINE Appender(const QuotientView& view, uint64_t first_quotient)
+      : runs_{view, kAccess}, next_(runs_.Start(first_quotient)), last_(runs_.PlaceOf(next_)) {}
+
+  HWY_INLINE void Add(Fingerprint print) {
+    const QuotientView& view = runs_.view;
+    const QuotientFormat& format = view.format;
+    // A slot's end bit is known only with the fingerprint after it.
+    BlockBits(view, last_.block).PutBit(format.EndBit(last_.slot), started_ && print.quotient != quotient_);
+    const uint64_t slot = std::max(next_, print.quotient);
+    const Place home = runs_.PlaceOf(print.quotient);
+    last_ = runs_.PlaceOf(slot);
+    BlockBits(view, last_.block).Put(format.RemainderBit(last_.slot), format.r, print.remainder);
+    BlockBits(view, home.block).PutBit(format.OccupiedBit(home.slot), true);
+    next_ = slot + 1;
+    quotient_ = print.quotient;
+    started_ = true;
+    for (uint64_t block = last_.block; block > home.block; --block) {
+      view.data[block * format.bytes] = std::min<uint64_t>(next_ - block * format.slots, kSaturatedOffset);
+    }
+  }
+
+  HWY_INLINE void Finish() const {
+    if (started_) BlockBits(runs_.view, last_.block).PutBit(runs_.view.format.EndBit(last_.slot), true);
+  }
+
+ private:
+  Reader runs_;
+  uint64_t next_;
+  Place last_;
+  uint64_t quotient_ = 0;
+  bool started_ = false;
+};
+
+void Split(const QuotientView& shared_from, const QuotientView& shared_to, uint64_t first, uint64_t last) {
+  const QuotientView from = shared_from;
+  const QuotientView to = shared_to;
+  const QuotientFormat& format = from.format;
+  const Reader runs{from, kAccess};
+  Appender appender(to, 2 * first * format.slots);
+  uint64_t slot = runs.After(first, 0);
+  for (uint64_t block = first; block < last; ++block) {
+    for (uint32_t done = 0; done < format.slots; done += 64) {
+      uint64_t occupied = runs.Read(block, QuotientFormat::kOccupiedByte + done / 8);
+      if (format.slots - done < 64) occupied &= LowBits(format.slots - done);
+      // One turn a slot, not a run: run lengths would defeat the branch predictor.
+      for (; occupied != 0; ++slot) {
+        const uint64_t quotient = block * format.slots + done + __builtin_ctzll(occupied);
+        slot = std::max(slot, quotient);
+        const Place place = runs.PlaceOf(slot);
+        const uint64_t remainder = runs.Remainder(place);
+        occupied &= occupied - runs.Ends(place);
+        appender.Add({2 * quotient + (remainder >> to.format.r), remainder & LowBits(to.format.r)});
+      }
+    }
+  }
+  appender.Finish();
+}
+
+QuotientEditor Editor() { return {&Insert, &Split}; }
+
+}  // namespace
+}  // namespace lb::HWY_NAMESPACE
+LB_AFTER_KERNELS();
+
+#if HWY_ONCE
+namespace lb {
+QuotientEditor QuotientEditorFor(Isa isa) { return LB_DISPATCH(isa, Editor)(); }
+}  // namespace lb
+#endif

@@ -1,0 +1,199 @@
+#include "filters/growing/quotient_table.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <utility>
+
+#include "base/random.h"
+
+namespace lb {
+namespace {
+
+// Reads a table a bit at a time, sharing only the format with the kernels.
+class PlainReader {
+ public:
+  explicit PlainReader(const QuotientView& view) : view_(view), format_(view.format) {}
+
+  bool Occupied(uint64_t slot) const { return Bit(slot, format_.OccupiedBit(slot % format_.slots)); }
+  bool Ends(uint64_t slot) const { return Bit(slot, format_.EndBit(slot % format_.slots)); }
+  uint64_t Remainder(uint64_t slot) const {
+    uint64_t remainder = 0;
+    const uint32_t first = format_.RemainderBit(slot % format_.slots);
+    for (uint32_t i = 0; i < format_.r; ++i) remainder |= uint64_t{Bit(slot, first + i)} << i;
+    return remainder;
+  }
+
+  uint64_t RunStart(uint64_t quotient) const {
+    uint64_t first = quotient - quotient % format_.slots;
+    while (Offset(first) == kSaturatedOffset) first -= format_.slots;
+    uint64_t runs = 0;
+    for (uint64_t earlier = first; earlier < quotient; ++earlier) runs += Occupied(earlier);
+    uint64_t slot = first + Offset(first);
+    for (; runs != 0; ++slot) runs -= Ends(slot);
+    return std::max(slot, quotient);
+  }
+
+  // A lookup needs the offset, occupied bits and ends of each block from its own to its run's last, and
+  // eight bytes from each remainder of the run that the first such load leaves out.
+  size_t Lines(uint64_t quotient) const {
+    uint64_t lines = 0;
+    uint64_t unread = 0;  // the first line not yet counted; loads go forwards
+    const auto read = [&](uint64_t slot, uint32_t byte, uint32_t bytes) {
+      const uint64_t first = BlockStart(slot) + byte;
+      const uint64_t end = (first + bytes - 1) / kLineBytes + 1;
+      lines += end - std::min(end, std::max(unread, first / kLineBytes));
+      unread = std::max(unread, end);
+    };
+    const auto read_block = [&](uint64_t slot) { read(slot, 0, format_.ends_byte + 8 * format_.words); };
+    read_block(quotient);
+    if (!Occupied(quotient)) return lines;
+    const uint64_t start = RunStart(quotient);
+    uint64_t last = start;
+    while (!Ends(last)) ++last;
+    const bool one_load = last - start < format_.window_slots && BlockStart(last) == BlockStart(quotient);
+    for (uint64_t slot = quotient; slot <= (one_load ? start : last); ++slot) {
+      read_block(slot);
+      if (slot >= start) read(slot, format_.WindowByte(format_.RemainderBit(slot % format_.slots)), 8);
+    }
+    return lines;
+  }
+
+ private:
+  uint64_t BlockStart(uint64_t slot) const { return slot / format_.slots * format_.bytes; }
+  uint32_t Offset(uint64_t slot) const { return view_.data[BlockStart(slot)]; }
+  bool Bit(uint64_t slot, uint32_t bit) const {
+    return ((view_.data[BlockStart(slot) + bit / 8] >> (bit % 8)) & 1) != 0;
+  }
+
+  const QuotientView& view_;
+  const QuotientFormat& format_;
+};
+
+// Over every quotient of a small table, and a sample of a large one's.
+double MeanLines(const QuotientView& view) {
+  const uint64_t samples = std::min<uint64_t>(view.slots, 16384);
+  Random random(view.slots);
+  size_t lines = 0;
+  for (uint64_t i = 0; i < samples; ++i) {
+    lines += PlainReader(view).Lines(samples == view.slots ? i : random.Below(view.slots));
+  }
+  return static_cast<double>(lines) / static_cast<double>(samples);
+}
+
+bool CanDouble(const QuotientShape& shape) {
+  return shape.remainder_bits > 1 && 2 * shape.slots <= kMaxQuotientSlots;
+}
+
+QuotientShape Doubled(QuotientShape shape) {
+  shape.slots *= 2;
+  --shape.remainder_bits;
+  return shape;
+}
+
+}  // namespace
+
+// Random keys overrun the last slot by k with a chance of about exp(-2k(1 - load)), so this spill
+// overflows once in 10^14 tables. A doubling never needs more of it than the table before did.
+QuotientView QuotientShape::ViewOf(uint8_t* data) const {
+  return {{block, remainder_bits}, slots, static_cast<uint64_t>(std::ceil(16 / (1 - load))), data};
+}
+
+QuotientTable::QuotientTable(const QuotientShape& shape, Buffer first, GrowingMemory memory, Isa isa,
+                             Doubling doubling, uint64_t keys)
+    : shape_(shape),
+      array_(std::move(first)),
+      view_(shape.ViewOf(array_.data())),
+      memory_(std::move(memory)),
+      editor_(QuotientEditorFor(isa)),
+      doubling_(doubling),
+      count_(keys),
+      next_view_(view_) {}
+
+std::vector<Region> QuotientTable::Regions() const {
+  std::vector<Region> regions = {{"blocks", array_.data(), array_.size(), MeanLines(view_)}};
+  if (IsDoubling()) regions.push_back({"doubled", next_.data(), next_.size(), 0});
+  return regions;
+}
+
+std::optional<bool> QuotientTable::Reference(uint64_t hash) const {
+  const auto [quotient, remainder] = view_.FingerprintOf(hash);
+  const PlainReader table(view_);
+  if (!table.Occupied(quotient)) return false;
+  uint64_t slot = table.RunStart(quotient);
+  while (table.Remainder(slot) < remainder && !table.Ends(slot)) ++slot;
+  return table.Remainder(slot) == remainder;
+}
+
+std::optional<double> QuotientTable::PredictedRate() const { return -std::expm1(-Rate()); }
+
+std::vector<uint64_t> QuotientTable::Shape() const { return {shape_.remainder_bits, shape_.slots, count_}; }
+
+double QuotientTable::Fingerprints() const {
+  return static_cast<double>(shape_.slots << shape_.remainder_bits);
+}
+
+uint64_t QuotientTable::LastCapacity() const {
+  QuotientShape last = shape_;
+  while (CanDouble(last)) last = Doubled(last);
+  return last.Capacity();
+}
+
+uint64_t QuotientTable::RebuildReads(double ceiling) const {
+  return std::max(count_, std::min(static_cast<uint64_t>(ceiling * Fingerprints()), LastCapacity()));
+}
+
+void QuotientTable::Insert(Keys keys) {
+  while (keys.size() != 0) {
+    if (!IsDoubling() && count_ >= shape_.Capacity()) {
+      StartDoubling();
+      continue;
+    }
+    const Keys part = keys.Slice(0, IsDoubling() ? 1 : std::min(keys.size(), shape_.Capacity() - count_));
+    Put(view_, part, count_);
+    if (IsDoubling()) {
+      const uint64_t quotient = view_.FingerprintOf(HashOf(part.values[0], part.form)).quotient;
+      if (uint64_t copies = 0; view_.format.BlockOf(quotient) < cursor_) Put(next_view_, part, copies);
+      MoveBlocks(std::max(64 / view_.format.slots, 1U));
+    }
+    keys = keys.Slice(part.size(), keys.size() - part.size());
+  }
+}
+
+void QuotientTable::Put(const QuotientView& view, Keys keys, uint64_t& count) const {
+  const size_t taken = editor_.insert(view, keys);
+  count += taken;
+  if (taken == keys.size()) return;
+  throw Failure(
+      fmt::format("quotient: the last runs have filled the {} slots past the table's end, after {} keys; "
+                  "repeated or badly hashed keys do that",
+                  view.spill, count));
+}
+
+void QuotientTable::StartDoubling() {
+  if (!CanDouble(shape_)) {
+    throw Failure(fmt::format(
+        "quotient: cannot grow past {0} keys, as {1}; its rate is {2:.3g}%, and a rebuild "
+        "would read {0} keys from the store",
+        count_,
+        shape_.remainder_bits == 1 ? "no remainder bit is left to double with" : "2^31 slots are the most",
+        100 * *PredictedRate()));
+  }
+  next_ = memory_.Allocate(Doubled(shape_).Bytes());
+  shape_ = Doubled(shape_);
+  next_view_ = shape_.ViewOf(next_.data());
+  cursor_ = 0;
+  ++doublings_;
+  MoveBlocks(doubling_ == Doubling::kAtOnce ? view_.Blocks() : 1);
+}
+
+void QuotientTable::MoveBlocks(uint64_t count) {
+  const uint64_t home_blocks = view_.format.BlockOf(view_.slots - 1) + 1;
+  const uint64_t first = std::exchange(cursor_, std::min(cursor_ + count, home_blocks));
+  editor_.split(view_, next_view_, first, cursor_);
+  if (cursor_ != home_blocks) return;
+  array_ = std::exchange(next_, {});
+  view_ = next_view_;
+}
+
+}  // namespace lb

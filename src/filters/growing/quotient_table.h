@@ -1,0 +1,76 @@
+// A quotient filter that doubles from its own contents, giving a remainder bit to the quotient each time.
+#pragma once
+
+#include "filters/filter.h"
+#include "filters/growing/memory.h"
+#include "kernels/quotient.h"
+
+namespace lb {
+
+enum class Doubling : uint8_t {
+  kAtOnce,
+  kSpread,  // about 64 slots an insert, while the old array goes on taking and answering everything
+};
+
+struct QuotientShape {
+  QuotientBlock block = QuotientBlock::kLine;
+  uint32_t remainder_bits = 0;
+  uint64_t slots = 0;
+  double load = 0.75;  // past which the slots double
+
+  uint64_t Capacity() const { return static_cast<uint64_t>(load * static_cast<double>(slots)); }
+  QuotientView ViewOf(uint8_t* data) const;
+  size_t Bytes() const { return ViewOf(nullptr).Bytes(); }
+};
+
+class QuotientTable final : public Filter {
+ public:
+  // `first` is the first array: shape.Bytes() that hold `keys` keys, or are zero.
+  QuotientTable(const QuotientShape& shape, Buffer first, GrowingMemory memory, Isa isa,
+                Doubling doubling = Doubling::kAtOnce, uint64_t keys = 0);
+
+  const void* View() const override { return &view_; }
+  LookupKernels Kernels(Isa isa) const override { return QuotientKernels(isa); }
+  std::vector<Region> Regions() const override;
+  std::optional<bool> Reference(uint64_t hash) const override;
+  std::optional<double> PredictedRate() const override;
+  std::vector<uint64_t> Shape() const override;
+  // Equal fingerprints each take a slot.
+  void Insert(Keys keys) override;
+
+  uint64_t Count() const { return count_; }
+  // How many there can be, 2^p, which doubling does not change.
+  double Fingerprints() const;
+  // n / 2^p: a little above the false-positive rate, since some held fingerprints are equal.
+  double Rate() const { return static_cast<double>(count_) / Fingerprints(); }
+  // The most keys that it can ever hold.
+  uint64_t LastCapacity() const;
+  // The store reads that its next rebuild will take: one for each key held when the rate would pass
+  // `ceiling`, or when the table can double no more.
+  uint64_t RebuildReads(double ceiling) const;
+
+  // A doubling counts in these from its start.
+  const QuotientShape& CurrentShape() const { return shape_; }
+  int Doublings() const { return doublings_; }
+  bool IsDoubling() const { return next_.data() != nullptr; }
+
+ private:
+  void Put(const QuotientView& view, Keys keys, uint64_t& count) const;
+  void StartDoubling();
+  void MoveBlocks(uint64_t count);
+
+  QuotientShape shape_;
+  Buffer array_;
+  QuotientView view_;
+  GrowingMemory memory_;
+  QuotientEditor editor_;
+  Doubling doubling_;
+  uint64_t count_;
+  int doublings_ = 0;
+
+  Buffer next_;  // holds the runs of the blocks before the cursor
+  QuotientView next_view_;
+  uint64_t cursor_ = 0;
+};
+
+}  // namespace lb
