@@ -23,7 +23,8 @@ HWY_INLINE V64 NarrowWords(const A& access, size_t key, const uint8_t* base, con
     const V64 offset = hn::Load(D64(), offsets + key);
     alignas(kLineBytes) uint64_t aligned[kGroup];
     hn::Store(hn::AndNot(Splat(7), offset), D64(), aligned + key);
-    return access.template Words<kFetch>(key, base, aligned) >> hn::ShiftLeft<3>(hn::And(offset, Splat(7)));
+    return hn::Shr(access.template Words<kFetch>(key, base, aligned),
+                   hn::ShiftLeft<3>(hn::And(offset, Splat(7))));
   }
 }
 

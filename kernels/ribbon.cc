@@ -103,9 +103,9 @@ struct RibbonProbe {
       const V64 up = hn::And(start, Splat(63));
       const V64 down = hn::Xor(up, Splat(63));
       hn::Store(hn::ShiftRight<1>(hn::Xor(start, up)), d, slot.offset + i);
-      hn::Store(low << up, d, slot.mask[0] + i);
-      hn::Store(hn::Or(high << up, hn::ShiftRight<1>(low) >> down), d, slot.mask[1] + i);
-      hn::Store(hn::ShiftRight<1>(high) >> down, d, slot.mask[2] + i);
+      hn::Store(hn::Shl(low, up), d, slot.mask[0] + i);
+      hn::Store(hn::Or(hn::Shl(high, up), hn::Shr(hn::ShiftRight<1>(low), down)), d, slot.mask[1] + i);
+      hn::Store(hn::Shr(hn::ShiftRight<1>(high), down), d, slot.mask[2] + i);
       hn::Store(hash, d, slot.fingerprint + i);
     }
     const auto* head = reinterpret_cast<const uint8_t*>(view.head);
@@ -171,8 +171,7 @@ struct RibbonProbe {
   HWY_INLINE VHead Folded(const Slot& slot, const A& access, size_t key, size_t column) const {
     const DHead d;
     if constexpr (kKeys == 1) {
-      return Residue(d, access, key, Head(slot, key) + column, kRibbonHead, slot.MasksFor(key),
-                     slot.fingerprint[key], column);
+      return Residue(d, access, key, Head(slot, key) + column, kRibbonHead, slot.MasksFor(key), 0, column);
     } else {
       constexpr int kField = 64 / kKeys;
       const VHead a = Folded<kKeys / 2>(slot, access, key, column);
@@ -188,6 +187,18 @@ struct RibbonProbe {
     }
   }
 
+  // The head's four bits of each key's fingerprint, the first key's lowest.
+  static HWY_INLINE uint64_t HeadFingerprints(const Slot& slot) {
+    const D64 d;
+    V64 all = hn::Zero(d);
+    LB_UNROLL_GROUP
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(d)) {
+      const V64 nibble = hn::And(hn::Load(d, slot.fingerprint + i), Splat(15));
+      all = hn::Or(all, hn::Shl(nibble, hn::ShiftLeft<2>(hn::Iota(d, i))));
+    }
+    return hn::GetLane(hn::SumOfLanes(d, all));
+  }
+
   template <class A>
   HWY_INLINE uint32_t HeadsHold(const Slot& slot, const A& access) const {
     const DHead d;
@@ -197,8 +208,10 @@ struct RibbonProbe {
       nibbles = hn::Xor(nibbles, hn::ShiftRight<2>(nibbles));
       hn::Store(hn::Xor(nibbles, hn::ShiftRight<1>(nibbles)), d, odd + column);
     }
+    const uint64_t due = HeadFingerprints(slot);
+    const uint64_t failed = (odd[0] ^ due) | (odd[1] ^ due >> 1) | (odd[2] ^ due >> 2) | (odd[3] ^ due >> 3);
     // From one bit in every four to sixteen in a row.
-    uint64_t passed = ~(odd[0] | odd[1] | odd[2] | odd[3]) & 0x1111111111111111;
+    uint64_t passed = ~failed & 0x1111111111111111;
     passed = (passed | passed >> 3) & 0x0303030303030303;
     passed = (passed | passed >> 6) & 0x000F000F000F000F;
     return (passed * 0x0001001001001000) >> 48;

@@ -137,7 +137,7 @@ std::unique_ptr<Filter> RestoreRibbon(const Settings& /*settings*/, std::span<co
 Design RibbonDesign() {
   return {
       .name = "ribbon",
-      .summary = "standard Ribbon, 128 wide: static, within a tenth of the least possible space",
+      .summary = "standard Ribbon, 128 wide: static and close to the least space; RocksDB's other filter",
       .parameters = {{"bits",
                       "best",
                       "bits a fingerprint; best is the most that fit",

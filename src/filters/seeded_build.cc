@@ -28,6 +28,12 @@ void ForReseededHashes(Keys keys, uint32_t seed, Isa isa, Use use) {
 
 uint32_t SeedOfAttempt(int attempt) { return (Random(attempt)() | 0x80000000) & 0xFFFFFFFE; }
 
+Buffer ScratchBuffer(size_t bytes) {
+  // Huge pages spare a large build its TLB misses; the heap spares a small one the faults of fresh pages.
+  if (bytes >= (size_t{4} << 20)) return Allocator(Pages::kHuge).Allocate(bytes);
+  return {{new uint8_t[bytes](), std::default_delete<uint8_t[]>()}, bytes};
+}
+
 Buffer GroupedHashes(Keys keys, uint32_t seed, Isa isa) {
   // Groups of about 8,000 keys, unless the lines being written would no longer fit in L2 together.
   const int shift = 64 - std::clamp(static_cast<int>(std::bit_width(keys.size())) - 13, 1, 12);

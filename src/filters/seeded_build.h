@@ -17,10 +17,8 @@ uint32_t SeedOfAttempt(int attempt);
 // Reseeded hashes, ordered by their top bits so that a builder's work stays in cache.
 Buffer GroupedHashes(Keys keys, uint32_t seed, Isa isa);
 
-// Zeroed working memory, which goes back to the system with the buffer.
-inline Buffer ScratchBuffer(size_t bytes) {
-  return Allocator(bytes < (size_t{1} << 19) ? Pages::k4k : Pages::kHuge).Allocate(bytes);
-}
+// Zeroed working memory, aligned as malloc's is.
+Buffer ScratchBuffer(size_t bytes);
 
 // Throws BadInput unless the request can be met with a filter of `bytes`.
 void RequireRoom(std::string_view filter, const BuildRequest& request, size_t bytes);
