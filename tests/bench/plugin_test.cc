@@ -87,6 +87,18 @@ TEST_CASE("a file that is no sound plug-in is refused, and registers nothing") {
   CHECK_THROWS_AS(ParseFilter("innocent"), BadInput);
 }
 
+TEST_CASE("a plug-in with a false negative in any of its lookups gets an error and no time") {
+  for (const std::string name : {"forgetful", "bad-single", "bad-variant"}) {
+    const Outcome outcome =
+        Linebench("run --keys 3000 --bits-per-key 64 --op lookup,build --format csv --plugin '" +
+                  PluginPath("test_faulty") + "' --filter " + name);
+    INFO(outcome.err);
+    CHECK(outcome.status == 1);
+    CHECK(outcome.err.find("false negative") != std::string::npos);
+    CHECK(outcome.out.find(name) == std::string::npos);
+  }
+}
+
 TEST_CASE("the example plug-in is a working filter") {
   LoadPlugin(PluginPath("example"));
   const auto held = PresentKeys(1, 20000);
