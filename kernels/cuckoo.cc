@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "kernels/cuckoo.cc"
 #include <hwy/foreach_target.h>
 
-#include "kernels/fingerprint-inl.h"
+#include "kernels/one_block-inl.h"
 
 LB_BEFORE_KERNELS();
 namespace lb::HWY_NAMESPACE {
@@ -20,7 +20,7 @@ struct Buckets {
   struct Slot {
     uint64_t first[kGroup];  // byte offsets
     uint64_t second[kGroup];
-    uint64_t pattern[kGroup];  // the fingerprint, in every slot
+    uint64_t pattern[kGroup];  // the fingerprint, in every slot of a bucket, or of two of 8 bits
   };
 
   CuckooView view;
@@ -41,10 +41,11 @@ struct Buckets {
       const V64 pivot = SecondBlocks(hn::ShiftRight<16>(MulLow32(scattered, scattered)), buckets);
       const V64 first = FirstBlocks(hash, buckets);
       const V64 wrap = hn::And(hn::VecFromMask(d, Below(pivot, first)), buckets);
-      const V64 pair = MulLow32(fingerprint, Splat(1 + (1 << kBits)));
+      constexpr int kHalf = kBits == 8 ? 32 : 2 * kBits;
+      const V64 half = MulLow32(fingerprint, Splat(CuckooOnes(kBits) % (uint64_t{1} << kHalf)));
       hn::Store(Offsets(first), d, slot.first + i);
       hn::Store(Offsets(hn::Add(hn::Sub(pivot, first), wrap)), d, slot.second + i);
-      hn::Store(hn::Or(pair, hn::ShiftLeft<2 * kBits>(pair)), d, slot.pattern + i);
+      hn::Store(hn::Or(half, hn::ShiftLeft<kHalf>(half)), d, slot.pattern + i);
     }
     for (const uint64_t* offsets : {slot.first, slot.second}) {
       access.PrefetchGroup(view.data, offsets);
@@ -72,17 +73,11 @@ template <uint32_t kBits, Fetch kFetch>
 struct CuckooProbe : Buckets<kBits> {
   using Slot = typename Buckets<kBits>::Slot;
 
-  template <class A>
-  HWY_INLINE V64 Bucket(size_t key, const uint64_t* offsets, const A& access) const {
-    if constexpr (kBits == 8) return NarrowWords<uint32_t, kFetch>(access, key, this->view.data, offsets);
-    return access.template Words<kFetch>(key, this->view.data, offsets);
-  }
-
   // Sets the top bit of the first slot that matches.
   static HWY_INLINE V64 Matches(V64 bucket, V64 pattern) {
 #if HWY_TARGET != HWY_SCALAR
-    if constexpr (kBits == 8 || kBits == 16) {
-      const hn::Repartition<hwy::UnsignedFromSize<kBits / 8>, D64> slots;
+    if constexpr (kBits == 16) {
+      const hn::Repartition<uint16_t, D64> slots;
       const auto same = hn::Eq(hn::BitCast(slots, bucket), hn::BitCast(slots, pattern));
       return hn::BitCast(D64(), hn::VecFromMask(slots, same));
     }
@@ -98,13 +93,58 @@ struct CuckooProbe : Buckets<kBits> {
     LB_UNROLL_GROUP
     for (size_t i = 0; i < kGroup; i += hn::Lanes(d)) {
       const V64 pattern = hn::Load(d, slot.pattern + i);
-      const V64 matches = hn::Or(Matches(Bucket(i, slot.first, access), pattern),
-                                 Matches(Bucket(i, slot.second, access), pattern));
+      const V64 matches =
+          hn::Or(Matches(access.template Words<kFetch>(i, this->view.data, slot.first), pattern),
+                 Matches(access.template Words<kFetch>(i, this->view.data, slot.second), pattern));
       const V64 tops = hn::And(matches, Splat(CuckooOnes(kBits) << (kBits - 1)));
       absent |= MaskBits(d, hn::Eq(tops, hn::Zero(d))) << i;
     }
     StoreAnswers(~absent, answers);
   }
+};
+
+// With 8-bit slots, a key's two buckets make one word.
+template <Fetch kFetch>
+struct CuckooProbe<8, kFetch> : Buckets<8> {
+  template <class A>
+  HWY_INLINE void Answer(const Slot& slot, const A& access, uint8_t* answers) const {
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (kFetch == Fetch::kGather) return Gather(slot, access, answers);
+#endif
+    constexpr uint64_t kOnes = CuckooOnes(8) * 0x100000001;
+    const Slot& stored = *access.FromMemory(&slot);
+    LB_UNROLL_GROUP
+    for (size_t i = 0; i < kGroup; ++i) {
+      const uint64_t first = access.template Read<Word>(i, view.data + stored.first[i]);
+      const uint64_t second = access.template Read<Word>(i, view.data + stored.second[i]);
+      const uint64_t difference = (first | second << 32) ^ stored.pattern[i];
+      answers[i] = ((difference - kOnes) & ~difference & (kOnes << 7)) != 0;
+    }
+  }
+
+#if HWY_TARGET != HWY_SCALAR
+  template <class A>
+  HWY_INLINE void Gather(const Slot& slot, const A& access, uint8_t* answers) const {
+    const D64 d;
+    const hn::Repartition<uint32_t, D64> buckets;
+    const hn::Repartition<uint8_t, D64> slots;
+    for (size_t i = 0; i < kGroup; ++i) {
+      access.At(i, view.data + slot.first[i], sizeof(Word));
+      access.At(i, view.data + slot.second[i], sizeof(Word));
+    }
+    uint32_t absent = 0;
+    LB_UNROLL_GROUP
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(d)) {
+      const V64 numbers = hn::Or(hn::ShiftRight<2>(hn::Load(d, slot.first + i)),
+                                 hn::ShiftLeft<30>(hn::Load(d, slot.second + i)));
+      const auto both = hn::GatherIndex(buckets, reinterpret_cast<const uint32_t*>(view.data),
+                                        hn::BitCast(hn::Repartition<int32_t, D64>(), numbers));
+      const auto same = hn::Eq(hn::BitCast(slots, both), hn::BitCast(slots, hn::Load(d, slot.pattern + i)));
+      absent |= MaskBits(d, hn::Eq(hn::BitCast(d, hn::VecFromMask(slots, same)), hn::Zero(d))) << i;
+    }
+    StoreAnswers(~absent, answers);
+  }
+#endif
 };
 
 template <uint32_t kBits>

@@ -4,11 +4,22 @@
 #define HWY_TARGET_INCLUDE "kernels/fuse.cc"
 #include <hwy/foreach_target.h>
 
-#include "kernels/fingerprint-inl.h"
+#include "kernels/reseed-inl.h"
 
 LB_BEFORE_KERNELS();
 namespace lb::HWY_NAMESPACE {
 namespace {
+
+// The cell at base + offsets[key + lane] in the low bits of each lane, with anything above it. It comes
+// from an aligned word, since eight bytes read from its own address could cross into another line.
+template <class A>
+HWY_INLINE V64 GatherCells(const A& access, size_t key, const uint8_t* base, const uint64_t* offsets) {
+  const V64 offset = hn::Load(D64(), offsets + key);
+  alignas(kLineBytes) uint64_t aligned[kGroup];
+  hn::Store(hn::AndNot(Splat(7), offset), D64(), aligned + key);
+  const V64 words = access.template Words<Fetch::kGather>(key, base, aligned);
+  return hn::Shr(words, hn::ShiftLeft<3>(hn::And(offset, Splat(7))));
+}
 
 template <class Cell, Fetch kFetch>
 struct FuseProbe {
@@ -57,7 +68,7 @@ struct FuseProbe {
       for (size_t i = 0; i < kGroup; i += hn::Lanes(d)) {
         V64 sum = hn::Load(d, slot.fingerprint + i);
         for (const uint64_t* offsets : slot.offset) {
-          sum = hn::Xor(sum, NarrowWords<Cell, kFetch>(access, i, view.cells, offsets));
+          sum = hn::Xor(sum, GatherCells(access, i, view.cells, offsets));
         }
         found |= MaskBits(d, hn::Eq(hn::And(sum, Splat(hwy::LimitsMax<Cell>())), hn::Zero(d))) << i;
       }

@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "kernels/ribbon.cc"
 #include <hwy/foreach_target.h>
 
-#include "kernels/fingerprint-inl.h"
+#include "kernels/reseed-inl.h"
 
 LB_BEFORE_KERNELS();
 namespace lb::HWY_NAMESPACE {
