@@ -4,16 +4,14 @@
 #define HWY_TARGET_INCLUDE "kernels/bloom.cc"
 #include <hwy/foreach_target.h>
 
+#include "kernels/compress-inl.h"
 #include "kernels/pipeline-inl.h"
 
 LB_BEFORE_KERNELS();
 namespace lb::HWY_NAMESPACE {
 namespace {
 
-HWY_INLINE V64 NextProbes(V64 probes) {
-  probes = SwapHalves(probes);
-  return hn::Xor(probes, MulLow32(probes, Splat(kMixFactors[1])));
-}
+HWY_INLINE V64 NextProbes(V64 probes) { return MixRoundLanes(SwapHalves(probes), 1); }
 
 HWY_INLINE V64 WordOffsets(V64 probes, uint64_t words) {
   return hn::ShiftLeft<3>(FirstBlocks(probes, Splat(words)));
@@ -77,8 +75,8 @@ class Survivors {
       const V64 bits = hn::Shr(Untraced{}.Words<kFetch>(i, data, offset_), hn::And(probes, Splat(63)));
       M64 set = hn::TestBit(bits, Splat(1));
       if (HWY_UNLIKELY(count - i < lanes)) set = hn::And(set, hn::FirstN(D64(), count - i));
-      hn::StoreU(hn::Compress(NextProbes(probes), set), D64(), probe_ + kept);
-      hn::StoreU(hn::Compress(keys, set), D64(), key_ + kept);
+      hn::StoreU(KeepLanes(NextProbes(probes), set), D64(), probe_ + kept);
+      hn::StoreU(KeepLanes(keys, set), D64(), key_ + kept);
       kept += hn::CountTrue(D64(), set);
     }
     count_ = kept;

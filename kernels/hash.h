@@ -14,15 +14,15 @@ inline constexpr std::array<uint32_t, 4> kMixFactors = {0x9E3779B8, 0xD256D192, 
 
 constexpr uint64_t Low32(uint64_t x) { return x & 0xFFFFFFFF; }
 
+constexpr uint64_t MixRound(uint64_t x, size_t round) { return x ^ (Low32(x) * kMixFactors[round]); }
+
 // Built from 32 x 32 -> 64-bit products, the widest multiply that is one instruction on every vector
 // unit, so that the hash favours no instruction set. With three rounds, patterned keys show in the rates.
+// So they do with a swap between the middle two, which would only multiply a small upper half twice.
 constexpr uint64_t Mix(uint64_t x) {
-  x ^= Low32(x) * kMixFactors[0];
-  for (size_t round = 1; round < kMixFactors.size(); ++round) {
-    x = std::rotl(x, 32);
-    x ^= Low32(x) * kMixFactors[round];
-  }
-  return x;
+  x = std::rotl(MixRound(x, 0), 32);
+  x = std::rotl(MixRound(MixRound(x, 1), 2), 32);
+  return MixRound(x, 3);
 }
 
 constexpr uint64_t HashOf(uint64_t key, KeyForm form) { return form == KeyForm::kRaw ? Mix(key) : key; }

@@ -71,13 +71,14 @@ HWY_INLINE V64 SwapHalves(V64 x) {
 #endif
 }
 
+HWY_INLINE V64 MixRoundLanes(V64 x, size_t round) {
+  return hn::Xor(x, MulLow32(x, Splat(kMixFactors[round])));
+}
+
 HWY_INLINE V64 MixLanes(V64 x) {
-  x = hn::Xor(x, MulLow32(x, Splat(kMixFactors[0])));
-  for (size_t round = 1; round < kMixFactors.size(); ++round) {
-    x = SwapHalves(x);
-    x = hn::Xor(x, MulLow32(x, Splat(kMixFactors[round])));
-  }
-  return x;
+  x = SwapHalves(MixRoundLanes(x, 0));
+  x = SwapHalves(MixRoundLanes(MixRoundLanes(x, 1), 2));
+  return MixRoundLanes(x, 3);
 }
 
 HWY_INLINE V64 SecondBlocks(V64 hash, V64 blocks) { return hn::ShiftRight<32>(MulLow32(hash, blocks)); }

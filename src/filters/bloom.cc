@@ -1,7 +1,5 @@
 #include "kernels/bloom.h"
 
-#include <cmath>
-
 #include "filters/block_filter.h"
 #include "filters/bloom_rates.h"
 
@@ -20,13 +18,8 @@ class Bloom final : public Filter {
   std::optional<int> K() const override { return view_.k; }
   std::vector<uint64_t> Shape() const override { return {view_.words, view_.k, keys_}; }
 
-  // A lookup makes its i-th probe if all before it found a set bit, and that probe may fall in a line
-  // already read.
   std::vector<Region> Regions() const override {
-    const double goes_on = ClassicFill(keys_, Bits(), view_.k) * (1 - kLineBits / Bits());
-    double lines = 0;
-    for (uint32_t i = 0; i < view_.k; ++i) lines += std::pow(goes_on, i);
-    return {{"bits", bits_.data(), bits_.size(), lines}};
+    return {{"bits", bits_.data(), bits_.size(), ClassicLines(keys_, Bits(), view_.k)}};
   }
 
   void Insert(Keys keys) override {

@@ -5,6 +5,8 @@
 #include <map>
 #include <mutex>
 
+#include "kernels/kernel.h"
+
 namespace lb {
 namespace {
 
@@ -33,6 +35,15 @@ std::vector<double> RatesByLoad(double bits, int k) {
 double ClassicFill(double keys, double bits, int k) { return -std::expm1(keys * k * std::log1p(-1 / bits)); }
 
 double ClassicRate(double keys, double bits, int k) { return std::pow(ClassicFill(keys, bits, k), k); }
+
+// A lookup makes its i-th probe if all before it found a set bit, and that probe may fall in a line already
+// read.
+double ClassicLines(double keys, double bits, int k) {
+  const double goes_on = ClassicFill(keys, bits, k) * std::max(1 - kLineBits / bits, 0.0);
+  double lines = 0;
+  for (int i = 0; i < k; ++i) lines += std::pow(goes_on, i);
+  return lines;
+}
 
 // Kept, because working a table out takes longer than building a small filter.
 BlockRates::BlockRates(uint32_t bits, int k) {

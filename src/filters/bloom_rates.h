@@ -10,6 +10,8 @@ namespace lb {
 // The share of a classic filter's bits that are set, and its rate.
 double ClassicFill(double keys, double bits, int k);
 double ClassicRate(double keys, double bits, int k);
+// The lines that it reads for an absent key.
+double ClassicLines(double keys, double bits, int k);
 
 // The rate of one block of `bits` bits by the number of keys in it, each with k free positions. Exact:
 // a query's positions may coincide, and a block's fill varies.

@@ -19,6 +19,8 @@ struct Block {
 };
 
 struct SquaredLoads {
+  static constexpr int64_t kTie = 1;  // costs that differ by less are equal
+
   void StartPass(std::span<const Block> /*blocks*/) {}
   static int64_t Own(int64_t load, uint32_t /*threshold*/) { return load * load; }
   static int64_t OneMore(Block block) { return 2 * block.load + 1; }
@@ -28,6 +30,8 @@ struct SquaredLoads {
 // Queries are counted in levels: a block keeps `threshold` of its own and is sent `sent_` by others.
 class ExpectedRate {
  public:
+  static constexpr double kTie = 0;
+
   ExpectedRate(const ClosingRule& rule, double mean_load)
       : rates_(rule.block_bits,
                rule.k.value_or(BestK(
@@ -84,7 +88,7 @@ class Descent {
       cost.StartPass(blocks_);
       uint32_t start = 0;
       for (size_t i = 0; i < blocks_.size(); start = ends_[i++]) {
-        Improve(blocks_[i], {movable_.As<uint32_t>() + start, ends_[i] - start}, cost);
+        Improve(blocks_[i], {movable_.As<uint32_t>() + start, ends_[i] - start}, cost, pass % 2 == 0);
       }
     }
     Thresholds thresholds(blocks_.size());
@@ -95,9 +99,11 @@ class Descent {
  private:
   Block& Second(uint32_t key) const { return blocks_[SecondBlock(key, blocks_.size())]; }
 
-  // Of equally good thresholds it takes the highest, which closes fewest blocks and sends fewest queries on.
+  // Loads are small whole numbers, so many moves cost nothing, and a descent that never made them would soon
+  // be stuck. Passes therefore take turns to break ties by `sending_more` keys and fewer. The last sends
+  // fewer, which closes fewest blocks.
   template <class Cost>
-  void Improve(Block& block, std::span<const uint32_t> keys, const Cost& cost) const {
+  void Improve(Block& block, std::span<const uint32_t> keys, const Cost& cost, bool sending_more) const {
     using Amount = decltype(cost.OneMore(block));
     std::array<Amount, kMostChoices> sending = {};
     std::array<uint32_t, kMostChoices> counts = {};
@@ -119,7 +125,8 @@ class Descent {
       load -= counts[threshold - lowest_];
       sent += sending[threshold - lowest_];
       const Amount total = cost.Own(load, threshold) + sent;
-      best = total < least ? threshold : best;
+      const bool tie_wins = sending_more && counts[threshold - lowest_] != 0;
+      best = total < least + tie_wins * Cost::kTie ? threshold : best;
       least = std::min(least, total);
     }
     if (best == old) return;
