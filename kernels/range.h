@@ -1,0 +1,81 @@
+// Range filters: a set of coarse and a set of fine key prefixes, in two layouts.
+#pragma once
+
+#include <string_view>
+
+#include "kernels/hash.h"
+
+namespace lb {
+
+// Both ends belong to it. With `low` above `high` it is empty.
+struct Range {
+  uint64_t low = 0;
+  uint64_t high = 0;
+};
+
+enum class RangeLayout : uint8_t { kClassic, kCacheLine };
+
+inline constexpr std::array<RangeLayout, 2> kRangeLayouts = {RangeLayout::kClassic, RangeLayout::kCacheLine};
+
+constexpr std::string_view LayoutName(RangeLayout layout) {
+  return layout == RangeLayout::kClassic ? "classic" : "cache-line";
+}
+
+// What bounds a query's time. A range passes unprobed if it touches more coarse prefixes than this, and
+// passes at a coarse "maybe" from which more fine prefixes than this are left.
+inline constexpr int kProbeLimitBits = 14;
+inline constexpr uint64_t kProbeLimit = uint64_t{1} << kProbeLimitBits;
+
+// The prefixes of one length: the values of key >> shift.
+struct PrefixSet {
+  const uint8_t* data = nullptr;
+  uint64_t size = 0;  // classic: bits, at most 2^32, and shared by both sets; cache-line: lines
+  int k = 0;
+  int shift = 0;
+
+  constexpr uint64_t Salt() const { return (shift + 1) * uint64_t{0x9E3779B97F4A7C15}; }
+};
+
+// With a size of 0, every range that is not empty passes.
+struct RangeView {
+  PrefixSet coarse;
+  PrefixSet fine;  // its shift is the smaller
+};
+
+// Classic: a prefix's bits lie anywhere. Each comes from the hash after one more round of mixing.
+inline constexpr int kMostClassicBits = 16;
+constexpr uint64_t NextHash(uint64_t hash) { return std::rotl(hash, 32) ^ ((hash >> 32) * kMixFactors[1]); }
+
+// Cache-line: 128 neighbouring prefixes share a line and a hash.
+//
+//   prefix:  [ group: hashed | half: 1 bit | place: 6 bits ]
+//
+// The 64 prefixes of a half use k consecutive words of the line, wrapping around; the other half starts
+// four words on. Each word holds them in order, rotated by a byte of Spread(hash). So k rotations and ANDs
+// test 64 prefixes at once, and the prefixes of one half never collide with each other.
+inline constexpr int kGroupBits = 7;
+inline constexpr int kLineWords = 8;
+
+// Where a prefix's bit number `i` lies in its line.
+constexpr uint64_t BitInLine(uint64_t hash, uint64_t prefix, int i) {
+  const uint64_t word = (hash + ((prefix >> 6) << 2) + i) % kLineWords;
+  return word * 64 + (prefix + (Spread(hash) >> (8 * i))) % 64;
+}
+
+struct RangeBatch {
+  std::span<const Range> ranges;
+  uint8_t* answers = nullptr;  // one byte a range: 1 for "maybe", 0 for "no"
+  Prefetch::Into prefetch = Prefetch::kOff;
+};
+
+struct RangeKernel {
+  Isa isa = Isa::kScalar;  // as compiled
+  const char* name = "";
+  void (*batch)(const RangeView& view, const RangeBatch& batch) = nullptr;
+  void (*traced)(const RangeView& view, const RangeBatch& batch, LoadSink& sink) = nullptr;
+};
+
+// At least one variant, all with the same answers.
+std::vector<RangeKernel> RangeKernels(Isa isa, RangeLayout layout);
+
+}  // namespace lb

@@ -1,0 +1,33 @@
+// Ways to share one memory budget among the levels of a store.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace lb {
+
+inline constexpr std::array<double, 10> kBitsGrid = {0, 0.5, 1, 2, 3, 4, 6, 8, 12, 16};
+
+// One size of one level's filter, and the needless transfers that it leaves.
+struct Option {
+  uint64_t memory = 0;
+  uint64_t cost = 0;
+};
+
+// For each level, its options. The first of each takes no memory.
+using Menu = std::vector<std::vector<Option>>;
+
+// Each gives an option's index for each level: the least cost within the budget, then the least memory.
+std::vector<size_t> DivideExhaustively(const Menu& menu, uint64_t budget);
+std::vector<size_t> DivideByProgramme(const Menu& menu, uint64_t budget);
+// By exhaustive search up to six levels, and by the dynamic programme beyond.
+std::vector<size_t> Divide(const Menu& menu, uint64_t budget);
+
+// Bits a key from the levels' sizes alone: `step` more for each factor of 4 by which a level is smaller,
+// never below 0, and `bits_per_key` on average.
+std::vector<double> DivideBySizes(std::span<const size_t> sizes, double bits_per_key, double step);
+
+}  // namespace lb
