@@ -38,6 +38,31 @@ HWY_INLINE V64 RotateRightBy(V64 x, V64 bits) {
 
 HWY_INLINE V64 TrailingZeros(V64 x) { return hn::PopulationCount(hn::AndNot(x, hn::Sub(x, Splat(1)))); }
 
+#if HWY_TARGET == HWY_AVX2
+// For each mask of four lanes, the 32-bit permutation that brings its lanes to the front.
+alignas(kLineBytes) constexpr auto kPackings = [] {
+  std::array<std::array<uint32_t, 8>, 16> table = {};
+  for (uint32_t mask = 0; mask < 16; ++mask) {
+    for (uint32_t half = 0, next = 0; half < 8; ++half) {
+      if ((mask >> (half / 2) & 1) != 0) table[mask][next++] = half;
+    }
+  }
+  return table;
+}();
+#endif
+
+// The chosen lanes first. Below AVX-512, Highway 1.0's Compress copies its table to the stack at each call.
+HWY_INLINE V64 Pack(V64 x, M64 chosen) {
+#if HWY_TARGET == HWY_AVX2
+  const auto order = hn::Load(hn::Full256<uint32_t>(), kPackings[MaskBits(D64(), chosen)].data());
+  return V64{_mm256_permutevar8x32_epi32(x.raw, order.raw)};
+#elif HWY_TARGET == HWY_SSE4 || HWY_TARGET == HWY_NEON
+  return hn::IfThenElse(chosen, x, hn::InterleaveUpper(D64(), x, x));
+#else
+  return hn::Compress(x, chosen);
+#endif
+}
+
 // Lists are reordered as they shrink; this tells the sink which entry of the list before a slot came from.
 struct Renumber final : LoadSink {
   Renumber(LoadSink* sink, const uint64_t* owners, int shift) : to(sink), ids(owners), by(shift) {}
@@ -58,9 +83,9 @@ struct Queue {
 
   // Appends the chosen lanes to the first `size` entries.
   HWY_INLINE void Push(size_t& size, M64 chosen, V64 lows, V64 highs, V64 tags) {
-    Put(hn::Compress(lows, chosen), low + size);
-    Put(hn::Compress(highs, chosen), high + size);
-    Put(hn::Compress(tags, chosen), tag + size);
+    Put(Pack(lows, chosen), low + size);
+    Put(Pack(highs, chosen), high + size);
+    Put(Pack(tags, chosen), tag + size);
     size += hn::CountTrue(D64(), chosen);
   }
 
@@ -176,8 +201,8 @@ struct Classic {
       const V64 word = access.template Words<kFetch>(i, set.data, sieve.offset);
       const M64 keep = hn::And(hn::TestBit(word, bit), hn::FirstN(D64(), access.count - i));
       const V64 next = hn::Xor(swapped, MulLow32(swapped, Splat(kMixFactors[1])));
-      Put(hn::Compress(next, keep), sieve.hash + kept);
-      Put(hn::Compress(Get(sieve.owner + i), keep), sieve.owner + kept);
+      Put(Pack(next, keep), sieve.hash + kept);
+      Put(Pack(Get(sieve.owner + i), keep), sieve.owner + kept);
       kept += hn::CountTrue(D64(), keep);
     }
     return kept;
