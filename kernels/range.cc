@@ -51,9 +51,11 @@ alignas(kLineBytes) constexpr auto kPackings = [] {
 }();
 #endif
 
-// The chosen lanes first. Below AVX-512, Highway 1.0's Compress copies its table to the stack at each call.
+// The chosen lanes first. With g++ 12, Highway 1.0's Compress copies a table to the stack at each call.
 HWY_INLINE V64 Pack(V64 x, M64 chosen) {
-#if HWY_TARGET == HWY_AVX2
+#if LB_AVX512
+  return V64{_mm512_mask_compress_epi64(x.raw, chosen.raw, x.raw)};
+#elif HWY_TARGET == HWY_AVX2
   const auto order = hn::Load(hn::Full256<uint32_t>(), kPackings[MaskBits(D64(), chosen)].data());
   return V64{_mm256_permutevar8x32_epi32(x.raw, order.raw)};
 #elif HWY_TARGET == HWY_SSE4 || HWY_TARGET == HWY_NEON
@@ -122,7 +124,7 @@ struct CacheLine {
     for (size_t i = 0; i < access.count; i += hn::Lanes(D64())) {
       const V64 first = Get(windows.first + i);
       V64 turns = SpreadLanes(Get(hash + i));
-      V64 byte = hn::ShiftLeft<3>(hn::Add(Get(hash + i), hn::ShiftLeft<2>(hn::ShiftRight<6>(first))));
+      V64 byte = hn::ShiftLeft<3>(Get(hash + i));
       V64 found = hn::Shr(Splat(~uint64_t{0}), hn::AndNot(Get(windows.extra + i), Splat(63)));
       for (int bit = 0; bit < set.k; ++bit) {
         Put(hn::Or(Get(line + i), Low6(byte)), offset + i);

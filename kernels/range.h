@@ -46,19 +46,19 @@ struct RangeView {
 inline constexpr int kMostClassicBits = 16;
 constexpr uint64_t NextHash(uint64_t hash) { return std::rotl(hash, 32) ^ ((hash >> 32) * kMixFactors[1]); }
 
-// Cache-line: 128 neighbouring prefixes share a line and a hash.
+// Cache-line: 64 neighbouring prefixes share a line and a hash.
 //
-//   prefix:  [ group: hashed | half: 1 bit | place: 6 bits ]
+//   prefix:  [ group: hashed | place: 6 bits ]
 //
-// The 64 prefixes of a half use k consecutive words of the line, wrapping around; the other half starts
-// four words on. Each word holds them in order, rotated by a byte of Spread(hash). So k rotations and ANDs
-// test 64 prefixes at once, and the prefixes of one half never collide with each other.
-inline constexpr int kGroupBits = 7;
+// A group uses k consecutive words of its line, wrapping around. Each holds the group's prefixes in order,
+// rotated by a byte of Spread(hash). So k rotations and ANDs test them all at once, and they never collide
+// with each other. Groups of 128 read a tenth fewer lines, but load them less evenly and pass more ranges.
+inline constexpr int kGroupBits = 6;
 inline constexpr int kLineWords = 8;
 
 // Where a prefix's bit number `i` lies in its line.
 constexpr uint64_t BitInLine(uint64_t hash, uint64_t prefix, int i) {
-  const uint64_t word = (hash + ((prefix >> 6) << 2) + i) % kLineWords;
+  const uint64_t word = (hash + i) % kLineWords;
   return word * 64 + (prefix + (Spread(hash) >> (8 * i))) % 64;
 }
 

@@ -11,7 +11,7 @@
 namespace lb {
 namespace {
 
-constexpr uint64_t kBitsPerCoarsePrefix = 32;
+constexpr uint64_t kBitsPerCoarsePrefix = 16;
 
 // Calls `visit` with each of a prefix's bits, counted from the set's start, while it returns true.
 template <class Visit>

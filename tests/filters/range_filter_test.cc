@@ -160,8 +160,8 @@ TEST_CASE("neighbouring prefixes share a line, in the model and in the trace") {
   std::vector<uint64_t> keys;
   for (uint64_t i = 0; i < 4096; ++i) keys.push_back(i << 16);
   const RangeFilter filter = BuildRangeFilter(keys, {RangeLayout::kCacheLine, 64, {24, 0}});
-  // 127 prefixes beside a key take a coarse and a fine line; a range far from all keys, only the first.
-  const std::vector<Range> ranges = {{1, 127}, {kTop - 1000, kTop}};
+  // 63 prefixes beside a key take a coarse and a fine line; a range far from all keys, only the first.
+  const std::vector<Range> ranges = {{1, 63}, {kTop - 1000, kTop}};
   CHECK(filter.ModelLines(ranges) == 1.5);
   LineSink sink;
   sink.memory = filter.Memory();

@@ -44,7 +44,8 @@ TEST_CASE("the dynamic programme matches exhaustive search") {
   for (int round = 0; round < 300; ++round) {
     const Menu menu = RandomMenu(random, 1 + random.Below(8), 2 + random.Below(3));
     const uint64_t budget = random.Below(400);
-    CHECK(CostAndMemory(menu, DivideByProgramme(menu, budget)) == CostAndMemory(menu, DivideExhaustively(menu, budget)));
+    CHECK(CostAndMemory(menu, DivideByProgramme(menu, budget)) ==
+          CostAndMemory(menu, DivideExhaustively(menu, budget)));
   }
 }
 

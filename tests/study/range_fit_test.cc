@@ -14,7 +14,8 @@ OwnStore SmallOwnStore(uint64_t base, int gap_bits, RangeLayout layout) {
   Random random(3);
   OwnStore own{.shape = {64, 4}, .layout = layout, .bits_per_key = 6};
   while (own.keys.size() < 16384) {
-    own.keys.push_back(base + (random.Below(8) << (gap_bits + 15)) + random.Below(uint64_t{2048} << gap_bits));
+    own.keys.push_back(base + (random.Below(8) << (gap_bits + 15)) +
+                       random.Below(uint64_t{2048} << gap_bits));
   }
   return own;
 }

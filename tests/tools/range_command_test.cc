@@ -14,7 +14,8 @@ struct RangeFiles {
     Random random(1);
     std::string keys;
     std::string queries = head;
-    for (int i = 0; i < 2100; ++i) keys += fmt::format(fmt::runtime(key_form), kStart + random.Below(1 << 30));
+    for (int i = 0; i < 2100; ++i)
+      keys += fmt::format(fmt::runtime(key_form), kStart + random.Below(1 << 30));
     for (int i = 0; i < 300; ++i) {
       const uint64_t low = kStart + random.Below(1 << 30);
       queries += fmt::format(fmt::runtime(query_form), low, low + 1000);
@@ -46,7 +47,9 @@ TEST_CASE("study range gives each level of the user's store its bits and prefix 
 }
 
 TEST_CASE("study range reads its files however they were saved") {
-  const auto result = [](const RangeFiles& files) { return Linebench(files.arguments + " --format csv").out; };
+  const auto result = [](const RangeFiles& files) {
+    return Linebench(files.arguments + " --format csv").out;
+  };
   const std::string clean = result({"{}\n", "", "{},{}\n"});
   REQUIRE(!clean.empty());
   CHECK(result({"0x{:X}\r\n\r\n", "\xEF\xBB\xBFlow;high\r\n;\r\n", "0x{:x};{};\r\n"}) == clean);
@@ -57,11 +60,15 @@ TEST_CASE("study range reads its files however they were saved") {
 
 TEST_CASE("study range names the line of a fault") {
   const TempDir dir;
-  const auto keys = [&](const char* text) { return "study range --buffer 2 --key-file " + dir.Write("k", text); };
+  const auto keys = [&](const char* text) {
+    return "study range --buffer 2 --key-file " + dir.Write("k", text);
+  };
   for (const char* bad : {"-3", "1.5", "1e9", "0x", "12 34", "1,000", "id", "18446744073709551616"}) {
     CheckRefused(keys(fmt::format("1\n\n{}\n", bad).c_str()), fmt::format("k:3: '{}'", bad));
   }
-  const auto queries = [&](const char* text) { return keys("1\n2\n") + " --query-file " + dir.Write("q", text); };
+  const auto queries = [&](const char* text) {
+    return keys("1\n2\n") + " --query-file " + dir.Write("q", text);
+  };
   CheckRefused(queries("low,high\n1,2\n9,8\n"), "q:3: '9,8' has low above high");
   CheckRefused(queries("1,2\n3\n"), "q:2: '3' is not two numbers");
   CheckRefused(queries("1,2,3\n"), "q:1:");
