@@ -15,7 +15,6 @@ hwy_dep = dependency('libhwy', include_type: 'system')
 fmt_dep = dependency('fmt', include_type: 'system')
 xxhash_dep = dependency('libxxhash', include_type: 'system').partial_dependency(includes: true, compile_args: true)
 threads_dep = dependency('threads')
-list = ['sh', '-c', 'cd "$MESON_SOURCE_ROOT/$MESON_SUBDIR"; for p; do for f in $p; do [ -f "$f" ] && echo "$f"; done; done; true', 'sh']
 
 subdir('kernels')
 subdir('src')

@@ -39,8 +39,7 @@ class Builder {
             .once = true};
   }
 
-  const FilterSpec& Spec() const { return spec_; }
-  bool Sound() const { return sound_; }
+  bool Sound() const { return sound_ && !stage_.HasFailed(spec_); }
 
   Record Row(const Timing& timing) const {
     Record row = contender_.row;
@@ -54,7 +53,7 @@ class Builder {
 
  private:
   void Prepare() {
-    if (!sound_) return;
+    if (!Sound()) return;
     stage_.Show("timing the build of " + spec_.label);
     allocator_.emplace(stage_.bench.plan.pages).Reserve(copies_ * (stage_.scale.bytes + 1024));
     contender_.parts.reserve(copies_);
@@ -74,7 +73,10 @@ class Builder {
     if (watch_) work_bytes_ = std::max(work_bytes_, watch_->PeakGain());
     if (sound_ && contender_.row.fields.empty()) {
       contender_.parts.resize(1);
-      sound_ = stage_.Attempt(spec_, [this] { stage_.Examine(contender_, Workload::kUniform, {&isa_, 1}); });
+      sound_ = stage_.Attempt(spec_, [this] {
+        stage_.Examine(contender_, Workload::kUniform, {&isa_, 1});
+        stage_.AddRate(contender_);
+      });
       contender_.row.Set("isa", IsaName(contender_.parts.front()->Kernels(isa_).front().isa));
     }
     contender_.parts.clear();

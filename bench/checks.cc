@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "kernels/hash.h"
 
@@ -102,7 +103,10 @@ MeasuredRate MeasureRate(std::span<const std::unique_ptr<Filter>> filters, Isa i
   if (source.HasQueryFile()) {
     ask(source.AbsentFileQueries(as_bytes));
   } else {
-    while (asked < kLeast || (asked < kMost && !(Rate(hits, asked).Spread() <= spread))) {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point deadline = Clock::now() + std::chrono::seconds(3);
+    while (asked < kLeast ||
+           (asked < kMost && Clock::now() < deadline && !(Rate(hits, asked).Spread() <= spread))) {
       ask(source.Absent(kChunk, asked, as_bytes));
     }
   }

@@ -18,7 +18,7 @@ struct MeasuredRate {
 };
 
 // The false-positive rate: of the query file's distinct absent queries, or else of generated ones, which
-// go to the filters in turn until the interval is within `spread` or 2^27 have been asked.
+// go to the filters in turn until the interval is within `spread`, or for 2^27 queries or three seconds.
 MeasuredRate MeasureRate(std::span<const std::unique_ptr<Filter>> filters, Isa isa, const KeySource& source,
                          bool as_bytes, double spread = kStableSpread);
 

@@ -1,21 +1,10 @@
 // The clocks of the growth study.
 #pragma once
 
-#include "bench/race.h"
+#include "bench/lookup_race.h"
 #include "study/growth/study.h"
 
 namespace lb::growth {
-
-// Absent keys whose lines no cache holds from one turn to the next, unless it holds the filter.
-inline constexpr uint64_t kTimedQueries = 1 << 21;
-
-struct LookupRun {
-  const Filter* filter;
-  Isa isa;
-};
-
-// Batch lookups, each filter with its best kernel and prefetch, in one race.
-std::vector<Timing> RaceLookups(std::span<const LookupRun> runs, Keys queries);
 
 struct InsertRun {
   GrowthPlan plan;

@@ -72,7 +72,7 @@ void AddExpectedMisses(Contender& contender) {
 // In the plan's order, and then the twin. Those that fail are left out; a failed twin has no parts.
 std::vector<Contender> BuildAll(Stage& stage, Workload workload) {
   const Plan& plan = stage.bench.plan;
-  const auto build = [&](const FilterSpec& spec) {
+  const auto build = [&](const FilterSpec& spec, bool is_twin) {
     stage.Show("building and checking " + spec.label);
     const uint64_t bytes =
         plan.budgets.empty() ? stage.scale.bytes : plan.budgets[&spec - plan.filters.data()];
@@ -84,6 +84,7 @@ std::vector<Contender> BuildAll(Stage& stage, Workload workload) {
         contender.parts.push_back(spec.Build({parts.Of(stage.Stored(spec), i), parts.bytes_each, allocator}));
       }
       stage.Examine(contender, workload, stage.Isas(spec));
+      if (!is_twin) stage.AddRate(contender);
     });
     if (!built) return Contender{&spec};
     if (workload == Workload::kUniform) AddExpectedMisses(contender);
@@ -91,12 +92,13 @@ std::vector<Contender> BuildAll(Stage& stage, Workload workload) {
     return contender;
   };
   std::vector<Contender> contenders(plan.filters.size());
-  for (const FilterSpec* spec : BuildOrder(plan)) contenders[spec - plan.filters.data()] = build(*spec);
+  for (const FilterSpec* spec : BuildOrder(plan))
+    contenders[spec - plan.filters.data()] = build(*spec, false);
   const auto sound = [](const Contender& contender) { return !contender.parts.empty(); };
   std::erase_if(contenders, std::not_fn(sound));
   if (contenders.empty()) return {};
   const auto first = std::ranges::find(contenders, &Twin(plan), &Contender::spec);
-  contenders.push_back(build(first != contenders.end() ? *first->spec : *contenders.front().spec));
+  contenders.push_back(build(first != contenders.end() ? *first->spec : *contenders.front().spec, true));
   return contenders;
 }
 

@@ -1,6 +1,12 @@
 benchmark_dep = dependency('benchmark', include_type: 'system')
+bench_sources = files(
+  'builds.cc', 'candidates.cc', 'checks.cc', 'growth_advice.cc', 'growth_ledger.cc', 'growth_targets.cc',
+  'growth_timing.cc', 'lookup_race.cc', 'lookups.cc', 'loops.cc', 'plan.cc', 'prefetch_filters.cc',
+  'prefetch_walks.cc', 'queries.cc', 'race.cc', 'range_costs.cc', 'range_scaling.cc', 'readers.cc', 'rows.cc',
+  'sizing.cc', 'stage.cc', 'targets.cc', 'team.cc', 'threshold_timing.cc',
+)
 bench_lib = static_library('bench',
-  run_command(list, '*.cc', check: true).stdout().split(),
+  bench_sources,
   override_options: ['optimization=2'],
   include_directories: includes,
   dependencies: [fmt_dep, benchmark_dep])

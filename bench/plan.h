@@ -53,7 +53,7 @@ using RecordSink = std::function<void(std::vector<Record>)>;
 
 // Hands over the `timing` records of each race as it ends. Call it on a pinned thread. A filter that
 // cannot be built, or that answers wrongly, gets a warning and no time, and the rest go on. Returns the
-// exit status that this deserves.
+// exit status that this deserves: 1 for any wrong answer, or else 2 for any filter that did not fit.
 int Measure(const Plan& plan, const KeySource& source, const Counters& counters, const RecordSink& sink);
 
 }  // namespace lb

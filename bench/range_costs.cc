@@ -213,7 +213,7 @@ double AddRangeLines(TimedLevel& level, std::string_view name, const Counters& c
 Record RangeTarget(std::string_view what, const Estimate& measured, bool at_least, double bound) {
   const bool kept = at_least ? measured.value >= bound : measured.value <= bound;
   const bool unclear = std::isnan(measured.value) || (measured.low < bound && bound < measured.high);
-  return RangeLedger("Targets")
+  return RangeLedger("Targets: range filters")
       .Set("target", what)
       .Set("bound", fmt::format("{} {:.4g}", at_least ? ">=" : "<=", bound))
       .Set("measured", measured.value)
@@ -239,8 +239,8 @@ std::vector<Record> RangeCostRecords(StoreFit& classic, StoreFit& cache_line, co
   }
   const std::vector<LayoutTimings> warm = TimeRanges(layouts, options, false);
   const std::vector<LayoutTimings> cold = TimeRanges(layouts, options, true);
-  RangePlate plate(records, "range.time", "bars", "What a query's probes cost, in all three levels", "",
-                   "nanoseconds");
+  Plate plate(records, "range.time", "bars", "What a query's probes cost, in all three levels", "",
+              "nanoseconds");
   for (const bool evicted : {false, true}) {
     for (size_t i = 0; i < options.isas.size(); ++i) {
       const std::string label =

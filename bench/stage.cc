@@ -32,21 +32,6 @@ std::optional<double> PredictedRate(const Contender& contender) {
   return sum / static_cast<double>(contender.parts.size());
 }
 
-void AddRate(Contender& contender, const Bench& bench, Isa isa, bool as_bytes) {
-  const auto [rate, queries] =
-      MeasureRate(contender.parts, isa, bench.source, as_bytes, bench.plan.rate_spread);
-  SetEstimate(contender.row, "fpr", rate);
-  contender.row.Set("fpr_model", PredictedRate(contender)).Set("fpr_queries", queries);
-  if (queries == 0) {
-    Warn("every query in the query file is a stored key, so there is no false-positive rate");
-  } else if (!(rate.Spread() <= kStableSpread)) {
-    Warn(
-        fmt::format("{} absent queries are too few to give every false-positive rate to within 5%; see the "
-                    "intervals",
-                    queries));
-  }
-}
-
 }  // namespace
 
 bool TakesBytes(const KeySource& source, const Design& design) {
@@ -117,22 +102,37 @@ void Stage::Examine(Contender& contender, Workload workload, std::span<const Isa
       .Set("budget_bytes", scale.bytes)
       .Set("parts", parts.count)
       .Set("tests_keys", spec.design->tests_keys ? 1 : 0);
-  if (spec.design->tests_keys) AddRate(contender, bench, isas.back(), as_bytes);
+}
+
+void Stage::AddRate(Contender& contender) const {
+  const Design& design = *contender.spec->design;
+  if (!design.tests_keys) return;
+  const auto [rate, queries] = MeasureRate(contender.parts, bench.plan.isas.back(), bench.source,
+                                           TakesBytes(bench.source, design), bench.plan.rate_spread);
+  SetEstimate(contender.row, "fpr", rate);
+  contender.row.Set("fpr_model", PredictedRate(contender)).Set("fpr_queries", queries);
+  if (queries == 0) {
+    Warn("every query in the query file is a stored key, so there is no false-positive rate");
+  } else if (!(rate.Spread() <= kStableSpread)) {
+    Warn("some false-positive rates are not known to within 5%, for too few were seen; see their intervals");
+  }
 }
 
 bool Stage::Attempt(const FilterSpec& spec, const std::function<void()>& work) {
   const auto exclude = [&](std::string_view cause, int status) {
     const bool named = cause.starts_with(spec.design->name);
     Warn(fmt::format("{}{}", named ? "" : spec.label + ": ", cause));
-    bench.status = std::max(bench.status, status);
+    if (bench.status != 1) bench.status = status;
     return false;
   };
+  if (HasFailed(spec)) return false;
   try {
     work();
     return true;
   } catch (const BadInput& error) {
     return exclude(error.what(), 2);
   } catch (const Failure& error) {
+    failed_.insert(&spec);
     return exclude(error.what(), 1);
   }
 }

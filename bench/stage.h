@@ -1,6 +1,8 @@
 // One scale of a plan: its keys, and the building, checking and describing of filters on them.
 #pragma once
 
+#include <set>
+
 #include "base/progress.h"
 #include "bench/plan.h"
 #include "bench/queries.h"
@@ -51,9 +53,13 @@ class Stage {
 
   // Checks the answers, and fills in the row. Throws Failure.
   void Examine(Contender& contender, Workload workload, std::span<const Isa> isas);
+  // Adds the false-positive rate to the row.
+  void AddRate(Contender& contender) const;
 
-  // Turns a filter's BadInput or Failure into a warning and an exit status, and then returns false.
+  // Turns a filter's BadInput or Failure into a warning and an exit status, and then returns false. After
+  // a Failure the filter is out for the rest of the stage.
   bool Attempt(const FilterSpec& spec, const std::function<void()>& work);
+  bool HasFailed(const FilterSpec& spec) const { return failed_.contains(&spec); }
 
   void Show(std::string_view what);
   // The race counts as `cost` of the progress, however many rounds it takes.
@@ -64,6 +70,7 @@ class Stage {
 
  private:
   std::optional<KeyList> stored_[2];
+  std::set<const FilterSpec*> failed_;
 };
 
 // Each with its share of the progress.

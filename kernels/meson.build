@@ -10,8 +10,13 @@ kernel_args = [
   '-fno-tree-slp-vectorize',
 ]
 
+kernel_sources = files(
+  'blocked.cc', 'bloom.cc', 'cuckoo.cc', 'floor.cc', 'fuse.cc', 'isa.cc', 'mix.cc', 'quotient.cc',
+  'quotient_edit.cc', 'range.cc', 'ribbon.cc', 'sectored.cc', 'split_block.cc', 'threshold.cc',
+  'threshold_inline.cc', 'two_choice.cc',
+)
 kernels_lib = static_library('kernels',
-  run_command(list, '*.cc', check: true).stdout().split(),
+  kernel_sources,
   cpp_args: kernel_args,
   override_options: ['unity=off'],  # each file includes itself, once a target
   include_directories: includes,

@@ -113,6 +113,12 @@ struct Runs {
   // The slot after the first `runs` run ends that lie `slot` or more slots past the block's start.
   HWY_INLINE uint64_t Skip(uint64_t block, uint32_t slot, uint64_t runs) const {
     const QuotientFormat& format = view.format;
+    if (HWY_LIKELY(format.words == 1 && (slot | runs) < 64)) {
+      // Nearly always enough, and with no branch on `runs`.
+      const uint64_t starts = 2 * (Read(block, format.ends_byte) >> format.ends_skew >> slot) + 1;
+      if (const uint32_t skipped = SelectBit(starts, runs); HWY_LIKELY(skipped != 64))
+        return block * format.slots + slot + skipped;
+    }
     if (runs == 0) return block * format.slots + slot;
     for (; HWY_UNLIKELY(slot >= format.slots); slot -= format.slots) ++block;
     for (uint32_t bit = format.ends_skew + slot;;) {

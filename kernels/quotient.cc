@@ -1,5 +1,5 @@
-// Quotient lookups. Rank, select and the comparison with a whole run are done across keys without a
-// branch. The few keys whose run leaves its block, or is longer than one load, are walked one by one.
+// Quotient lookups. Rank, select and the comparison with a whole run take no branch.
+// The few keys whose run leaves its block, or is longer than one load, are walked one by one.
 #include "kernels/quotient.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -67,18 +67,61 @@ HWY_NOINLINE bool Walk(const QuotientView& view, const A& access, size_t key, Fi
   return Runs<A>{view, access, key}.Holds(print);
 }
 
-template <Fetch kFetch>
+// The slots of a block that a quotient's run would take, from the block's offset on.
+struct RunBounds {
+  uint64_t after;  // the run before it
+  uint64_t end;    // 64 if that is not in this block
+};
+
+// A run can start at the offset and after each end from there on, so one deposit picks both its bounds.
+HWY_INLINE RunBounds BoundsOf(uint64_t occupied, uint64_t ends, uint64_t offset, uint64_t home) {
+  const uint64_t starts = 2 * (ends >> (offset % 64)) + 1;
+  const uint64_t rank = __builtin_popcountll(occupied & LowBits(home));
+#if LB_AVX512 || HWY_TARGET == HWY_AVX2
+  const uint64_t both = _pdep_u64(uint64_t{3} << rank, starts);
+  return {_tzcnt_u64(both), _tzcnt_u64(both & (both - 1))};
+#else
+  const uint32_t after = SelectBit(starts, rank);
+  const uint64_t later = starts & (~uint64_t{1} << (after % 64));
+  return {after, after == 64 ? 64U : std::countr_zero(later)};
+#endif
+}
+
+// The batch's steps for one key, so that a miss in the cache is not followed by one in the predictor.
+HWY_INLINE bool LookUp(const QuotientView& view, uint64_t hash) {
+  const QuotientFormat& format = view.format;
+  const Fingerprint print = view.FingerprintOf(hash);
+  const Untraced access;
+  const Runs<Untraced> runs{view, access};
+  if (format.words != 1) return runs.Holds(print);
+  const auto [block, home] = runs.PlaceOf(print.quotient);
+  const uint64_t offset = runs.Read<uint8_t>(block, 0);
+  const uint64_t occupied = runs.Read(block, QuotientFormat::kOccupiedByte);
+  const RunBounds bounds =
+      BoundsOf(occupied, runs.Read(block, format.ends_byte) >> format.ends_skew, offset, home);
+  const uint64_t has_run = -((occupied >> home) & 1);
+  const uint64_t start = std::max<uint64_t>(home, offset + bounds.after) & has_run;
+  const uint64_t end = (offset + bounds.end) & has_run;
+  if (HWY_UNLIKELY(end > 63 || end - start > format.window_slots)) return Walk(view, access, 0, print);
+  const uint64_t differences =
+      runs.Window(block, format.RemainderBit(start)) ^ (print.remainder * format.ones);
+  const uint64_t tops = (format.ones << (format.r - 1)) & LowBits((end - start) * format.r);
+  return (~differences & (differences - format.ones) & tops) != 0;
+}
+
+// Which is faster depends on the vector width, and on whether the CPU has a quick bit deposit.
+enum class Select { kByKey, kAcrossKeys };
+
+template <Fetch kFetch, Select kSelect>
 struct QuotientProbe {
   QuotientView view;
   struct Slot {
     uint64_t block[kGroup];  // in bytes
     uint64_t home[kGroup];   // the quotient's slot within its block
     uint64_t scaled[kGroup];
-    uint64_t start[kGroup];   // the run's first slot
-    uint64_t ends[kGroup];    // the ends from there on
     uint64_t window[kGroup];  // where the run's remainders are, in bytes; else the next line to be read
     uint64_t shift[kGroup];
-    uint64_t tops[kGroup];  // the top bit of each of the run's remainders; none if there is no run
+    uint64_t mask[kGroup];  // the window's bits that belong to the run
     alignas(kLineBytes) uint32_t walkers;
   };
 
@@ -101,16 +144,25 @@ struct QuotientProbe {
 
   template <class A>
   HWY_INLINE void Resolve(Slot& slot, const A& access) const {
-    if (HWY_LIKELY(view.format.words == 1)) {
-      for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) FindRun(i, slot, access);
-    } else {
-      for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) FindRunInWideBlock(i, slot, access);
-    }
     uint32_t walkers = 0;
-    for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) walkers |= PlaceWindow(i, slot) << i;
+    if (HWY_UNLIKELY(view.format.words != 1)) {
+      for (size_t i = 0; i < kGroup; i += hn::Lanes(D64()))
+        walkers |= FindRunsInWideBlocks(i, slot, access) << i;
+    } else if constexpr (kSelect == Select::kAcrossKeys) {
+      for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) walkers |= FindRuns(i, slot, access) << i;
+    } else {
+      walkers = FindRunsByKey(slot, access);
+    }
     slot.walkers = walkers;
-    access.PrefetchGroup(view.data, slot.window);
-    if (!view.format.IsLine()) access.PrefetchGroup(view.data + 7, slot.window);
+    if (view.format.IsLine()) {
+      // Only a walker needs another line, and few groups have over two. A loop on them would mispredict.
+      for (int turn = 0; turn < 2; ++turn, walkers &= walkers - 1) {
+        const size_t i = __builtin_ctz(walkers | 1U << (kGroup - 1));
+        access.PrefetchOne(i, view.data + slot.window[i]);
+      }
+    } else {
+      for (const size_t byte : {0, 7}) access.PrefetchGroup(view.data + byte, slot.window);
+    }
   }
 
   template <class A>
@@ -118,14 +170,15 @@ struct QuotientProbe {
     const QuotientFormat& format = view.format;
     uint32_t misses = 0;
     for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
-      const V64 remainder = hn::Shr(hn::And(At(slot.scaled, i), Splat(Low32(~0ULL))), Splat(32 - format.r));
+      const V64 remainder = hn::Shr(hn::ShiftLeft<32>(At(slot.scaled, i)), Splat(64 - format.r));
       const V64 repeated = hn::Or(MulLow32(remainder, Splat(format.ones)),
                                   hn::ShiftLeft<32>(MulLow32(remainder, Splat(format.ones >> 32))));
       const V64 run = hn::Shr(access.template Words<kFetch>(i, view.data, slot.window), At(slot.shift, i));
       // A borrow reaches a field's top bit only from that field being zero, or one below it.
       const V64 differences = hn::Xor(run, repeated);
       const V64 zeros = hn::AndNot(differences, hn::Sub(differences, Splat(format.ones)));
-      misses |= MaskBits(D64(), hn::Eq(hn::And(zeros, At(slot.tops, i)), Splat(0))) << i;
+      const V64 tops = hn::And(At(slot.mask, i), Splat(format.ones << (format.r - 1)));
+      misses |= MaskBits(D64(), hn::Eq(hn::And(zeros, tops), Splat(0))) << i;
     }
     StoreAnswers(~misses, answers);
     for (uint32_t walkers = slot.walkers; walkers != 0; walkers &= walkers - 1) {
@@ -134,85 +187,85 @@ struct QuotientProbe {
     }
   }
 
-  // The batch's steps for one key, so that a miss in the cache is not followed by one in the predictor.
-  static HWY_INLINE bool One(const QuotientView& view, uint64_t hash) {
-    const QuotientFormat& format = view.format;
-    const Fingerprint print = view.FingerprintOf(hash);
-    const Untraced access;
-    const Runs<Untraced> runs{view, access};
-    if (format.words != 1) return runs.Holds(print);
-    const auto [block, home] = runs.PlaceOf(print.quotient);
-    const uint32_t offset = runs.Read<uint8_t>(block, 0);
-    const uint64_t occupied = runs.Read(block, QuotientFormat::kOccupiedByte) << (63 - home);
-    const uint64_t ends = runs.Read(block, format.ends_byte) >> format.ends_skew;
-    const uint64_t starts = 2 * (ends >> (offset % 64)) + 1;
-    const uint64_t has_run = -(occupied >> 63);
-    const uint32_t start =
-        std::max(home, offset + SelectBit(starts, __builtin_popcountll(2 * occupied))) & has_run;
-    const uint64_t later = ends >> (start % 64);
-    const uint32_t length = __builtin_popcountll(later ^ (later - 1)) & has_run;
-    if (HWY_UNLIKELY(start > 63 || length > format.window_slots)) return Walk(view, access, 0, print);
-    const uint64_t differences =
-        runs.Window(block, format.RemainderBit(start)) ^ (print.remainder * format.ones);
-    const uint64_t tops = (format.ones << (format.r - 1)) & LowBits(length * format.r);
-    return (~differences & (differences - format.ones) & tops) != 0;
-  }
+  static HWY_INLINE bool One(const QuotientView& view, uint64_t hash) { return LookUp(view, hash); }
 
  private:
   static HWY_INLINE V64 At(const uint64_t* values, size_t i) { return hn::Load(D64(), values + i); }
 
-  // Leaves a run of one slot in `ends` and no bits in `tops` for a key whose quotient has no run.
-  HWY_INLINE void KeepRun(size_t i, Slot& slot, M64 has_run, V64 start, V64 ends) const {
-    hn::Store(hn::IfThenElseZero(has_run, start), D64(), slot.start + i);
-    hn::Store(hn::IfThenElse(has_run, ends, Splat(1)), D64(), slot.ends + i);
-    hn::Store(hn::IfThenElseZero(has_run, Splat(view.format.ones << (view.format.r - 1))), D64(),
-              slot.tops + i);
+  template <class A>
+  HWY_INLINE V64 Word(size_t i, const Slot& slot, const A& access, uint32_t byte) const {
+    return access.template Words<kFetch>(i, view.data + byte, slot.block);
+  }
+
+  // Each way to find runs returns the keys that must be walked.
+  template <class A>
+  HWY_INLINE uint32_t FindRunsByKey(Slot& slot, const A& access) const {
+    const QuotientFormat& format = view.format;
+    alignas(kLineBytes) uint64_t occupied[kGroup], after[kGroup], end[kGroup];
+    const Slot& stored = *A::FromMemory(&slot);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kGroup; ++i) {
+      const uint8_t* block = view.data + stored.block[i];
+      const uint64_t offset = access.template Read<uint8_t>(i, block);
+      occupied[i] = access.template Read<uint64_t>(i, block + QuotientFormat::kOccupiedByte);
+      const uint64_t ends = access.template Read<uint64_t>(i, block + format.ends_byte) >> format.ends_skew;
+      const RunBounds bounds = BoundsOf(occupied[i], ends, offset, stored.home[i]);
+      after[i] = offset + bounds.after;
+      end[i] = offset + bounds.end;
+    }
+    uint32_t walkers = 0;
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
+      const V64 home = At(slot.home, i);
+      const V64 start = Most(home, At(after, i));
+      const M64 has_run = hn::TestBit(hn::Shr(At(occupied, i), home), Splat(1));
+      walkers |= KeepRuns(i, slot, has_run, Below(Splat(63), At(end, i)), start, hn::Sub(At(end, i), start))
+                 << i;
+    }
+    return walkers;
   }
 
   template <class A>
-  HWY_INLINE void FindRun(size_t i, Slot& slot, const A& access) const {
+  HWY_INLINE uint32_t FindRuns(size_t i, Slot& slot, const A& access) const {
     const QuotientFormat& format = view.format;
-    const auto word = [&](uint32_t byte)
-                          HWY_ATTR { return access.template Words<kFetch>(i, view.data + byte, slot.block); };
     const V64 home = At(slot.home, i);
-    const V64 first = word(0);
+    const V64 first = Word(i, slot, access, 0);
     const V64 offset = hn::And(first, Splat(0xFF));
-    const V64 occupied =
-        hn::Shl(format.slots <= 56 ? hn::ShiftRight<8>(first) : word(QuotientFormat::kOccupiedByte),
-                hn::Xor(home, Splat(63)));
-    const V64 ends = hn::Shr(word(format.ends_byte), Splat(format.ends_skew));
-    // A run can start at the offset, and after each end from there on.
+    const V64 occupied = hn::Shl(
+        format.slots <= 56 ? hn::ShiftRight<8>(first) : Word(i, slot, access, QuotientFormat::kOccupiedByte),
+        hn::Xor(home, Splat(63)));
+    // As in BoundsOf, a run that ends in a 64th slot counts as leaving the block.
+    const V64 ends = hn::And(hn::Shr(Word(i, slot, access, format.ends_byte), Splat(format.ends_skew)),
+                             Splat(LowBits(63)));
     const V64 starts = hn::Or(hn::ShiftLeft<1>(hn::Shr(ends, hn::And(offset, Splat(63)))), Splat(1));
     const V64 rank = hn::PopulationCount(hn::Add(occupied, occupied));
     const V64 start = Most(home, hn::Add(offset, SelectLanes(starts, rank)));
     const V64 later = hn::IfThenElseZero(Below(start, Splat(64)), hn::Shr(ends, hn::And(start, Splat(63))));
-    KeepRun(i, slot, Below(occupied, Splat(0)), start, later);
+    return KeepRuns(i, slot, Below(occupied, Splat(0)), start, later);
   }
 
   // A line has over 64 slots when remainders have five bits or fewer.
   template <class A>
-  HWY_INLINE void FindRunInWideBlock(size_t i, Slot& slot, const A& access) const {
+  HWY_INLINE uint32_t FindRunsInWideBlocks(size_t i, Slot& slot, const A& access) const {
     const QuotientFormat& format = view.format;
-    const auto word = [&](uint32_t byte)
-                          HWY_ATTR { return access.template Words<kFetch>(i, view.data + byte, slot.block); };
     const V64 home = At(slot.home, i);
     V64 rank = Splat(0);
     V64 own_bit = Splat(0);
     for (uint32_t w = 0; w < format.words; ++w) {
-      const V64 occupied = word(QuotientFormat::kOccupiedByte + 8 * w);
+      const V64 occupied = Word(i, slot, access, QuotientFormat::kOccupiedByte + 8 * w);
       const V64 place = hn::Sub(home, Splat(64 * w));
       const V64 below = ClampedLowBits(place);
       rank = hn::Add(rank, hn::PopulationCount(hn::And(occupied, below)));
       own_bit = hn::IfThenElse(Below(place, Splat(0)), own_bit, hn::And(occupied, hn::Add(below, Splat(1))));
     }
     // The end of the run before is in the last word that some of the rank is left for.
-    const V64 offset = hn::And(word(0), Splat(0xFF));
+    const V64 offset = hn::And(Word(i, slot, access, 0), Splat(0xFF));
     V64 ends = Splat(1);
     V64 ends_rank = Splat(0);
     V64 after = offset;
     for (uint32_t w = 0; w < format.words; ++w) {
       const V64 first = Splat(uint64_t{64} * w - format.ends_skew);
-      const V64 own = hn::AndNot(ClampedLowBits(hn::Sub(offset, first)), word(format.ends_byte + 8 * w));
+      const V64 own =
+          hn::AndNot(ClampedLowBits(hn::Sub(offset, first)), Word(i, slot, access, format.ends_byte + 8 * w));
       const M64 reached = Below(Splat(0), rank);
       ends = hn::IfThenElse(reached, own, ends);
       ends_rank = hn::IfThenElse(reached, hn::Sub(rank, Splat(1)), ends_rank);
@@ -224,7 +277,7 @@ struct QuotientProbe {
     const V64 shift =
         StoreWindow(i, slot, hn::IfThenElseZero(within, hn::Add(start, Splat(format.EndBit(0)))), Splat(0));
     const V64 later = hn::Shr(access.template Words<kFetch>(i, view.data, slot.window), shift);
-    KeepRun(i, slot, hn::Ne(own_bit, Splat(0)), start, hn::IfThenElseZero(within, later));
+    return KeepRuns(i, slot, hn::Ne(own_bit, Splat(0)), start, hn::IfThenElseZero(within, later));
   }
 
   // Stores where to load a block's `bit` from, plus `beyond` bytes, and returns the shift that follows.
@@ -234,24 +287,34 @@ struct QuotientProbe {
     return hn::Sub(bit, hn::ShiftLeft<3>(byte));
   }
 
-  // Returns the lanes that must be walked.
-  HWY_INLINE uint32_t PlaceWindow(size_t i, Slot& slot) const {
-    const QuotientFormat& format = view.format;
-    const V64 ends = At(slot.ends, i);
-    const V64 tops = At(slot.tops, i);
+  // `ends` are the block's from `start` on.
+  HWY_INLINE uint32_t KeepRuns(size_t i, Slot& slot, M64 has_run, V64 start, V64 ends) const {
     const V64 length = hn::PopulationCount(hn::Xor(ends, hn::Sub(ends, Splat(1))));
-    const M64 spills = hn::Eq(ends, Splat(0));
-    const V64 bit = hn::Add(MulLow32(At(slot.start, i), Splat(format.r)), Splat(format.remainders_bit));
-    const V64 shift = StoreWindow(i, slot, hn::IfThenZeroElse(hn::Or(spills, hn::Eq(tops, Splat(0))), bit),
-                                  hn::IfThenElseZero(spills, Splat(format.bytes)));
-    hn::Store(shift, D64(), slot.shift + i);
-    hn::Store(hn::And(tops, LowBitsLanes(hn::And(MulLow32(length, Splat(format.r)), Splat(63)))), D64(),
-              slot.tops + i);
-    return MaskBits(D64(), Below(Splat(format.window_slots), length));
+    return KeepRuns(i, slot, has_run, hn::Eq(ends, Splat(0)), start, length);
+  }
+
+  HWY_INLINE uint32_t KeepRuns(size_t i, Slot& slot, M64 has_run, M64 spills, V64 start, V64 length) const {
+    const QuotientFormat& format = view.format;
+    const M64 here = hn::AndNot(spills, has_run);
+    const V64 bit = hn::Add(MulLow32(start, Splat(format.r)), Splat(format.remainders_bit));
+    const V64 beyond = hn::IfThenElseZero(hn::And(spills, has_run), Splat(format.bytes));
+    hn::Store(StoreWindow(i, slot, hn::IfThenElseZero(here, bit), beyond), D64(), slot.shift + i);
+    const V64 bits = hn::And(MulLow32(length, Splat(format.r)), Splat(63));
+    hn::Store(hn::IfThenElseZero(here, LowBitsLanes(bits)), D64(), slot.mask + i);
+    return MaskBits(D64(), hn::And(has_run, hn::Or(spills, Below(Splat(format.window_slots), length))));
   }
 };
 
-LookupKernels Kernels() { return LoadAndGatherKernels<QuotientProbe>(); }
+LookupKernels Kernels() {
+  LookupKernels kernels = {MakeKernel<QuotientProbe<Fetch::kLoads, Select::kByKey>>("by-key")};
+#if HWY_TARGET != HWY_SCALAR
+  kernels.push_back(MakeKernel<QuotientProbe<Fetch::kLoads, Select::kAcrossKeys>>("loads"));
+#endif
+#if LB_AVX512
+  kernels.push_back(MakeKernel<QuotientProbe<Fetch::kGather, Select::kAcrossKeys>>("gather"));
+#endif
+  return kernels;
+}
 
 }  // namespace
 }  // namespace lb::HWY_NAMESPACE

@@ -97,6 +97,14 @@ HWY_INLINE bool InsertOne(const QuotientView& view, Fingerprint print) {
   const Place home = runs.PlaceOf(print.quotient);
   uint64_t slot = runs.Start(print.quotient);
   const bool has_run = runs.Occupied(home);
+  // Most keys find their own slot free.
+  if (slot + has_run == print.quotient) {
+    const BlockBits bits(view, home.block);
+    bits.Put(format.RemainderBit(home.slot), format.r, print.remainder);
+    bits.PutBit(format.EndBit(home.slot), true);
+    bits.PutBit(format.OccupiedBit(home.slot), true);
+    return true;
+  }
   bool ends = !has_run;
   for (; !ends && runs.Remainder(runs.PlaceOf(slot)) <= print.remainder; ++slot)
     ends = runs.Ends(runs.PlaceOf(slot));

@@ -11,6 +11,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/access-inl.h"
+#include "kernels/compress-inl.h"
 
 LB_BEFORE_KERNELS();
 namespace lb::HWY_NAMESPACE {
@@ -38,31 +39,12 @@ HWY_INLINE V64 RotateRightBy(V64 x, V64 bits) {
 
 HWY_INLINE V64 TrailingZeros(V64 x) { return hn::PopulationCount(hn::AndNot(x, hn::Sub(x, Splat(1)))); }
 
-#if HWY_TARGET == HWY_AVX2
-// For each mask of four lanes, the 32-bit permutation that brings its lanes to the front.
-alignas(kLineBytes) constexpr auto kPackings = [] {
-  std::array<std::array<uint32_t, 8>, 16> table = {};
-  for (uint32_t mask = 0; mask < 16; ++mask) {
-    for (uint32_t half = 0, next = 0; half < 8; ++half) {
-      if ((mask >> (half / 2) & 1) != 0) table[mask][next++] = half;
-    }
-  }
-  return table;
-}();
-#endif
-
-// The chosen lanes first. With g++ 12, Highway 1.0's Compress copies a table to the stack at each call.
-HWY_INLINE V64 Pack(V64 x, M64 chosen) {
-#if LB_AVX512
-  return V64{_mm512_mask_compress_epi64(x.raw, chosen.raw, x.raw)};
-#elif HWY_TARGET == HWY_AVX2
-  const auto order = hn::Load(hn::Full256<uint32_t>(), kPackings[MaskBits(D64(), chosen)].data());
-  return V64{_mm256_permutevar8x32_epi32(x.raw, order.raw)};
-#elif HWY_TARGET == HWY_SSE4 || HWY_TARGET == HWY_NEON
-  return hn::IfThenElse(chosen, x, hn::InterleaveUpper(D64(), x, x));
-#else
-  return hn::Compress(x, chosen);
-#endif
+// Prefetches a list's offsets. The lanes past its end get the last, so that they read no line of their own.
+template <class A>
+HWY_INLINE void Approach(const PrefixSet& set, uint64_t* offsets, const A& access) {
+  Put(Splat(offsets[access.count - 1]), offsets + access.count);
+  if (access.into == Prefetch::kOff) return;
+  for (size_t i = 0; i < access.count; ++i) access.PrefetchOne(i, set.data + offsets[i]);
 }
 
 // Lists are reordered as they shrink; this tells the sink which entry of the list before a slot came from.
@@ -85,9 +67,9 @@ struct Queue {
 
   // Appends the chosen lanes to the first `size` entries.
   HWY_INLINE void Push(size_t& size, M64 chosen, V64 lows, V64 highs, V64 tags) {
-    Put(Pack(lows, chosen), low + size);
-    Put(Pack(highs, chosen), high + size);
-    Put(Pack(tags, chosen), tag + size);
+    Put(KeepLanes(lows, chosen), low + size);
+    Put(KeepLanes(highs, chosen), high + size);
+    Put(KeepLanes(tags, chosen), tag + size);
     size += hn::CountTrue(D64(), chosen);
   }
 
@@ -118,9 +100,7 @@ struct CacheLine {
       Put(mixed, hash + i);
       Put(hn::ShiftLeft<6>(FirstBlocks(mixed, Splat(set.size))), line + i);
     }
-    if (access.into != Prefetch::kOff) {
-      for (size_t i = 0; i < access.count; ++i) access.PrefetchOne(i, set.data + line[i]);
-    }
+    Approach(set, line, access);
     for (size_t i = 0; i < access.count; i += hn::Lanes(D64())) {
       const V64 first = Get(windows.first + i);
       V64 turns = SpreadLanes(Get(hash + i));
@@ -193,19 +173,33 @@ struct Classic {
       const V64 position = FirstBlocks(Get(sieve.hash + i), Splat(set.size));
       Put(hn::ShiftLeft<3>(hn::ShiftRight<6>(position)), sieve.offset + i);
     }
-    if (access.into != Prefetch::kOff) {
-      for (size_t i = 0; i < access.count; ++i) access.PrefetchOne(i, set.data + sieve.offset[i]);
-    }
+    Approach(set, sieve.offset, access);
     size_t kept = 0;
-    for (size_t i = 0; i < access.count; i += hn::Lanes(D64())) {
+    for (size_t start = 0; start < access.count; start += 64) {
+      const size_t end = std::min(start + 64, access.count);
+      // Testing comes before any packing: a store whose address waits for a miss can hold up later loads.
+      uint64_t set_bits = 0;
+      for (size_t i = start; i < end; i += hn::Lanes(D64())) {
+        const V64 bit = hn::Shl(Splat(1), Low6(FirstBlocks(Get(sieve.hash + i), Splat(set.size))));
+        const V64 word = access.template Words<kFetch>(i, set.data, sieve.offset);
+        set_bits |= uint64_t{MaskBits(D64(), hn::TestBit(word, bit))} << (i - start);
+      }
+      kept = Keep(sieve, start, end, set_bits & ~uint64_t{0} >> (start + 64 - end), kept);
+    }
+    return kept;
+  }
+
+  static HWY_INLINE size_t Keep(Sieve& sieve, size_t start, size_t end, uint64_t bits, size_t kept) {
+    const size_t lanes = hn::Lanes(D64());
+    for (size_t i = start; i < end; i += lanes, bits >>= lanes) {
+      const uint8_t chosen[8] = {static_cast<uint8_t>(bits % (1U << lanes))};
+      const M64 keep = hn::LoadMaskBits(D64(), chosen);
       const V64 swapped = SwapHalves(Get(sieve.hash + i));
-      const V64 bit = hn::Shl(Splat(1), Low6(SecondBlocks(swapped, Splat(set.size))));
-      const V64 word = access.template Words<kFetch>(i, set.data, sieve.offset);
-      const M64 keep = hn::And(hn::TestBit(word, bit), hn::FirstN(D64(), access.count - i));
       const V64 next = hn::Xor(swapped, MulLow32(swapped, Splat(kMixFactors[1])));
-      Put(Pack(next, keep), sieve.hash + kept);
-      Put(Pack(Get(sieve.owner + i), keep), sieve.owner + kept);
-      kept += hn::CountTrue(D64(), keep);
+      const V64 owner = Get(sieve.owner + i);
+      Put(KeepLanes(next, keep), sieve.hash + kept);
+      Put(KeepLanes(owner, keep), sieve.owner + kept);
+      kept += std::popcount(chosen[0]);
     }
     return kept;
   }

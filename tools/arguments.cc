@@ -56,6 +56,12 @@ Arguments::Arguments(const std::vector<Flag>& flags, std::map<std::string, std::
   }
 }
 
+void Arguments::Refuse(std::initializer_list<const char*> names, const char* why) const {
+  for (const char* name : names) {
+    if (Given(name)) throw BadInput(fmt::format("{} {}", name, why));
+  }
+}
+
 std::vector<std::string> Arguments::All(const std::string& name) const {
   const auto flag = flags_.find(name);
   if (flag == flags_.end() || (!Given(name) && flag->second.fallback.empty())) return {};

@@ -28,6 +28,8 @@ class Arguments {
             std::string command_line);
 
   bool Given(const std::string& name) const { return given_.contains(name); }
+  // Throws if any of these was given; `why` follows its name.
+  void Refuse(std::initializer_list<const char*> names, const char* why) const;
   // Every occurrence, or else the default; a LIST is split at its commas, and repeats are dropped.
   std::vector<std::string> All(const std::string& name) const;
   // The only value, or "".
@@ -57,19 +59,19 @@ struct Command {
 };
 
 // Each is defined in the file of its name.
-[[gnu::weak]] Command SuiteCommand();  // what runs when no command is named
-[[gnu::weak]] Command RunCommand();
-[[gnu::weak]] Command LinesCommand();
-[[gnu::weak]] Command PrefetchCommand();
-[[gnu::weak]] Command TargetsCommand();
-[[gnu::weak]] Command ThresholdStudyCommand();
-[[gnu::weak]] Command GrowthStudyCommand();
-[[gnu::weak]] Command RangeStudyCommand();
-[[gnu::weak]] Command DoctorCommand();
-[[gnu::weak]] Command ListCommand();
-[[gnu::weak]] Command ReportCommand();
-[[gnu::weak]] Command CompareCommand();
-[[gnu::weak]] Command AdviseCommand();
+Command SuiteCommand();  // what runs when no command is named
+Command RunCommand();
+Command LinesCommand();
+Command PrefetchCommand();
+Command TargetsCommand();
+Command ThresholdStudyCommand();
+Command GrowthStudyCommand();
+Command RangeStudyCommand();
+Command DoctorCommand();
+Command ListCommand();
+Command ReportCommand();
+Command CompareCommand();
+Command AdviseCommand();
 
 // All the named commands, in the order of the help.
 std::vector<Command> Commands();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <future>
 
 #include "base/units.h"
 #include "filters/plugin.h"
@@ -131,6 +132,12 @@ std::vector<Isa> ReadIsas(const Arguments& arguments) {
   return isas;
 }
 
+Isa ReadOneIsa(const Arguments& arguments) {
+  const std::vector<Isa> isas = ReadIsas(arguments);
+  if (isas.size() != 1) throw BadInput("--isa: this command takes one instruction set");
+  return isas.front();
+}
+
 KeySource ReadKeySource(const Arguments& arguments) {
   RefuseTogether(arguments, {"--keys", "--key-file"}, "the file fixes the keys");
   KeySource::Options options{
@@ -184,6 +191,10 @@ int ReadRepetitions(const Arguments& arguments) {
   return arguments.All("--repetitions").empty()
              ? 15
              : static_cast<int>(arguments.Count("--repetitions", 1, 10000));
+}
+
+void CheckCpu(const Arguments& arguments) {
+  std::async(std::launch::async, PinToCpu, std::cref(arguments)).get();
 }
 
 int PinToCpu(const Arguments& arguments) {

@@ -23,6 +23,9 @@ std::vector<FilterSpec> ReadFilters(const Arguments& arguments, const std::vecto
 // and the best that the CPU has.
 std::vector<Isa> ReadIsas(const Arguments& arguments);
 
+// --isa, for a command that takes one.
+Isa ReadOneIsa(const Arguments& arguments);
+
 // --key-file, --query-file, --hash and --seed. Reads and hashes the files.
 KeySource ReadKeySource(const Arguments& arguments);
 
@@ -35,6 +38,8 @@ uint64_t ReadSeed(const Arguments& arguments);
 Pages ReadPages(const Arguments& arguments);
 int ReadRepetitions(const Arguments& arguments);
 
+// Refuses a wrong --cpu, but leaves this thread, and those that it starts, free to move.
+void CheckCpu(const Arguments& arguments);
 // Pins this thread to --cpu, or else to the CPU that it is on, and returns that CPU.
 int PinToCpu(const Arguments& arguments);
 

@@ -86,7 +86,7 @@ int AddLines(const Arguments& arguments, Output& output) {
 
 Command LinesCommand() {
   return {"lines",
-          "check each filter's cache lines a lookup: model, trace and hardware",
+          "Check each filter's cache lines a lookup: model, trace and hardware",
           Flags({"--filter", "--plugin", "--isa=best", "--size", "--keys", "--bits-per-key", "--key-file",
                  "--hash", "--seed", "--pages", "--cpu", "--format", "--out"},
                 {{"--events", "LIST", "more hardware events to count, by their libpfm4 names"},

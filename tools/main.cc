@@ -58,7 +58,7 @@ std::map<std::string, std::vector<std::string>> Given(const CLI::App& app, const
 }
 
 int Main(int argc, char** argv) {
-  const Command suite = SuiteCommand ? SuiteCommand() : Command{};
+  const Command suite = SuiteCommand();
   const std::vector<Command> commands = Commands();
   CLI::App app(suite.summary, "linebench");
   app.set_version_flag("--version", fmt::format("linebench {} ({})", kVersion, kCommit));

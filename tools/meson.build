@@ -13,18 +13,15 @@ version_source = vcs_tag(
   replace_string: '%COMMIT%',
   fallback: 'unknown')
 
-command_sources = [version_source]
-foreach source : run_command(list, '*.cc', check: true).stdout().split()
-  if source != 'main.cc'
-    command_sources += files(source)
-  endif
-endforeach
-commands_lib = static_library('commands', command_sources,
+command_sources = files(
+  'advise.cc', 'arguments.cc', 'commands.cc', 'compare.cc', 'costs.cc', 'doctor.cc', 'flags.cc', 'lines.cc',
+  'list.cc', 'output.cc', 'prefetch.cc', 'report.cc', 'run.cc', 'study_growth.cc', 'study_range.cc',
+  'study_threshold.cc', 'targets.cc',
+)
+commands_lib = static_library('commands', command_sources, version_source,
   cpp_args: cold_args,
   include_directories: includes,
   dependencies: [fmt_dep, json_dep])
-commands_dep = declare_dependency(link_whole: [commands_lib, report_lib], dependencies: bench_dep)
+commands_dep = declare_dependency(link_with: commands_lib, dependencies: bench_dep)
 
-if import('fs').is_dir('manual')
-  subdir('manual')
-endif
+subdir('manual')

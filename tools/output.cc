@@ -16,14 +16,11 @@
 #include "base/files.h"
 #include "base/progress.h"
 #include "measure/machine.h"
+#include "report/review/report.h"
 #include "report/terminal.h"
 #include "tools/flags.h"
 
 namespace lb {
-
-[[gnu::weak]] void WriteReport(const std::vector<Results>& results, const std::string& dir);
-
-namespace {
 
 namespace fs = std::filesystem;
 
@@ -60,6 +57,8 @@ class InterruptWatch {
   static inline std::atomic<int> caught;
   std::thread watcher_;
 };
+
+namespace {
 
 void CheckWritable(const fs::path& dir) {
   std::error_code error;
@@ -188,15 +187,16 @@ std::vector<Record> Output::Records() const {
   return state_->results.records;
 }
 
-void Output::Finish() {
+void Output::Finish(bool whole) {
   State& state = *state_;
   const std::lock_guard lock(state.mutex);
+  if (!whole) return state.Abandon();
   state.results.complete = true;
   state.Close([&] {
     if (state.dir.empty()) return;
     state.Save("results");
     for (const char* name : {"results.partial.json", "results.partial.csv"}) fs::remove(state.dir / name);
-    if (WriteReport) WriteReport({state.results}, state.dir);
+    WriteReport({state.results}, state.dir);
   });
   if (!state.dir.empty()) Note("results and report are in " + state.dir.string());
 }

@@ -27,7 +27,8 @@ class Output {
   std::vector<Record> Records() const;
 
   // Prints everything, and writes results.json, results.csv and the report.
-  void Finish();
+  // A result that is not `whole` is marked incomplete, and replaces no earlier one.
+  void Finish(bool whole = true);
 
  private:
   struct State;

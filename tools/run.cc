@@ -84,8 +84,11 @@ int Run(const Arguments& arguments, bool with_lines) {
 
   int status = AddTimings(plan, source, counters, output);
   if (output.Records().empty()) return status;
-  if (with_lines) status = std::max(status, AddLines(arguments, output));
-  output.Finish();
+  // The user did not ask for a default filter that does not fit, so its warning is enough.
+  if (status == 2 && !arguments.Given("--filter")) status = 0;
+  const bool whole = status == 0;
+  if (with_lines && whole) status = AddLines(arguments, output);
+  output.Finish(whole);
   return status;
 }
 
@@ -98,6 +101,13 @@ Flag RepetitionsFlag() {
 
 int AddTimings(const Plan& plan, const KeySource& source, const Counters& counters, Output& output) {
   output.Describe("counters", counters.Status());
+  if (const std::string_view type = kBuildType; type == "debug" || type == "minsize") {
+    Warn(fmt::format("this is a {} build, so its times mean little", type));
+  }
+  if (const std::string governor = DescribeMachine().Text("governor");
+      !governor.empty() && governor != "performance") {
+    Warn(fmt::format("the CPU's frequency governor is '{}'; 'performance' gives steadier times", governor));
+  }
   std::optional<double> smallest_page;
   return Measure(plan, source, counters, [&](std::vector<Record> records) {
     for (const Record& record : records) {

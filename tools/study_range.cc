@@ -19,15 +19,8 @@ namespace {
 constexpr size_t kRangeSeeds = 3;
 constexpr double kRangeStudyBytes = 1e9;
 
-void RefuseRangeFlags(const Arguments& arguments, std::initializer_list<const char*> names, const char* why) {
-  for (const char* name : names) {
-    if (arguments.Given(name)) throw BadInput(fmt::format("{} {}", name, why));
-  }
-}
-
 int OwnStoreAction(const Arguments& arguments) {
-  RefuseRangeFlags(arguments, {"--isa", "--cpu", "--repetitions"},
-                   "is for timings, and --key-file takes none");
+  arguments.Refuse({"--isa", "--cpu", "--repetitions"}, "is for timings, and --key-file takes none");
   OwnStore own{
       .shape = {arguments.Count("--buffer", 1, kMostOwnKeys), arguments.Count("--growth", 2, 100)},
       .layout = arguments.Text("--layout") == "classic" ? RangeLayout::kClassic : RangeLayout::kCacheLine,
@@ -98,11 +91,10 @@ void AddRangeStudy(const Arguments& arguments, const RangeCostOptions& options, 
 
 int RangeStudyAction(const Arguments& arguments) {
   if (arguments.Given("--key-file")) return OwnStoreAction(arguments);
-  RefuseRangeFlags(arguments, {"--query-file", "--buffer", "--growth", "--bits-per-key", "--layout"},
+  arguments.Refuse({"--query-file", "--buffer", "--growth", "--bits-per-key", "--layout"},
                    "needs --key-file: the published experiment fixes its own store and queries");
   const RangeCostOptions options{ReadIsas(arguments), ReadRepetitions(arguments), ReadSeed(arguments)};
-  // Refuses a wrong --cpu now, but leaves this thread, and those that it starts, free to move.
-  std::async(std::launch::async, PinToCpu, std::cref(arguments)).get();
+  CheckCpu(arguments);
   RequireMemory(kRangeStudyBytes, "the range study");
   Output output(arguments, "claim");
   AddRangeStudy(arguments, options, output);
@@ -115,7 +107,7 @@ int RangeStudyAction(const Arguments& arguments) {
 Command RangeStudyCommand() {
   return {
       "study range",
-      "range filters on a levelled store: the published claims, or settings for your own keys",
+      "Range filters on a levelled store: the published claims, or settings for your own keys",
       Flags({"--isa=all", "--seed", "--cpu", "--repetitions", "--format", "--out"},
             {{"--key-file", "FILE", "your own keys: integers, decimal or 0x hex, one a line, as they arrive"},
              {"--query-file", "FILE", "your own ranges: low and high on each line, both included"},

@@ -56,7 +56,7 @@ class TargetRun {
       const std::vector<Record> all = timings();
       output.Add(BuildScaling(std::span(all).subspan(earlier)));
     }
-    output.Finish();
+    output.Finish(status == 0);
     return status;
   }
 

@@ -41,7 +41,7 @@ PrefixSet Fill(RangeLayout layout, const Prefixes& prefixes, uint8_t* data, uint
   return set;
 }
 
-int BestK(double bits, double prefixes, int most) {
+int BitsAPrefix(double bits, double prefixes, int most) {
   return static_cast<int>(std::clamp<double>(std::round(std::numbers::ln2 * bits / prefixes), 1, most));
 }
 
@@ -51,7 +51,7 @@ int BestKInLine(const Prefixes& prefixes, uint64_t lines) {
   uint64_t groups = 1;
   for (size_t i = 1; i < values.size(); ++i) groups += (values[i] ^ values[i - 1]) >> kGroupBits != 0;
   const double count = std::max<size_t>(values.size(), 1);
-  return BestK(kLineBits, count / lines + count / groups, kLineWords);
+  return BitsAPrefix(kLineBits, count / lines + count / groups, kLineWords);
 }
 
 // `read` is given the address of each byte before it is read.
@@ -109,7 +109,7 @@ RangeFilter::RangeFilter(RangeLayout layout, const Prefixes& coarse, const Prefi
   if (layout == RangeLayout::kClassic && bits != 0) {
     memory_ = allocator.Allocate((bits + 63) / 64 * 8);
     const size_t prefixes = std::max<size_t>(coarse.values.size() + fine.values.size(), 1);
-    const int k = BestK(bits, prefixes, kMostClassicBits);
+    const int k = BitsAPrefix(bits, prefixes, kMostClassicBits);
     view_ = {Fill(layout, coarse, memory_.data(), bits, k), Fill(layout, fine, memory_.data(), bits, k)};
   } else if (const uint64_t lines = bits / kLineBits; lines >= 2) {
     memory_ = allocator.Allocate(lines * kLineBytes);

@@ -7,34 +7,28 @@
 namespace lb {
 
 // Each is defined beside its filter.
-[[gnu::weak]] Design BloomDesign();
-[[gnu::weak]] Design BlockedDesign();
-[[gnu::weak]] Design SectoredDesign();
-[[gnu::weak]] Design SplitBlockDesign();
-[[gnu::weak]] std::vector<Design> ThresholdDesigns();
-[[gnu::weak]] Design ThresholdInlineDesign();
-[[gnu::weak]] Design TwoChoiceDesign();
-[[gnu::weak]] Design CuckooDesign();
-[[gnu::weak]] Design FuseDesign();
-[[gnu::weak]] Design RibbonDesign();
-[[gnu::weak]] Design QuotientDesign();
-[[gnu::weak]] Design BloomStackDesign();
-[[gnu::weak]] Design FloorDesign();
+Design BloomDesign();
+Design BlockedDesign();
+Design SectoredDesign();
+Design SplitBlockDesign();
+std::vector<Design> ThresholdDesigns();
+Design ThresholdInlineDesign();
+Design TwoChoiceDesign();
+Design CuckooDesign();
+Design FuseDesign();
+Design RibbonDesign();
+Design QuotientDesign();
+Design BloomStackDesign();
+Design FloorDesign();
 
 namespace {
 
 std::deque<Design>& Registry() {
   static std::deque<Design> designs = [] {
-    std::deque<Design> all;
-    for (auto* make : {BloomDesign, BlockedDesign, SectoredDesign, SplitBlockDesign}) {
-      if (make) all.push_back(make());
-    }
-    if (ThresholdDesigns)
-      for (Design& design : ThresholdDesigns()) all.push_back(std::move(design));
-    for (auto* make : {ThresholdInlineDesign, TwoChoiceDesign, CuckooDesign, FuseDesign, RibbonDesign,
-                       QuotientDesign, BloomStackDesign, FloorDesign}) {
-      if (make) all.push_back(make());
-    }
+    std::deque<Design> all = {BloomDesign(), BlockedDesign(), SectoredDesign(), SplitBlockDesign()};
+    std::ranges::move(ThresholdDesigns(), std::back_inserter(all));
+    all.insert(all.end(), {ThresholdInlineDesign(), TwoChoiceDesign(), CuckooDesign(), FuseDesign(),
+                           RibbonDesign(), QuotientDesign(), BloomStackDesign(), FloorDesign()});
     return all;
   }();
   return designs;

@@ -14,15 +14,17 @@
 #include "keys/text_file.h"
 
 namespace lb {
-namespace {
 
 // A line and its hash or, under `mix`, the integer that it spells. Filters tell keys apart by that value
 // alone, so two lines whose 64-bit hashes collide count as one key.
-struct Entry {
+struct FileEntry {
   uint64_t value;
   const std::string_view* line;
 };
-using Entries = std::vector<Entry>;
+
+namespace {
+
+using Entries = std::vector<FileEntry>;
 
 uint64_t ParseInteger(const TextFile& file, std::string_view line) {
   const bool negative = line.starts_with('-');
@@ -47,12 +49,12 @@ Entries ReadEntries(const TextFile& file, Hash hash) {
 // Returns the distinct values in order, and keeps only the first entry of each, in the file's order: a
 // builder fed in hash order would write its filter from end to end, and look faster than it is.
 std::vector<uint64_t> DropRepeats(Entries& entries) {
-  std::ranges::stable_sort(entries, {}, &Entry::value);
-  const auto same = [](const Entry& a, const Entry& b) { return a.value == b.value; };
+  std::ranges::stable_sort(entries, {}, &FileEntry::value);
+  const auto same = [](const FileEntry& a, const FileEntry& b) { return a.value == b.value; };
   entries.erase(std::unique(entries.begin(), entries.end(), same), entries.end());
   std::vector<uint64_t> sorted(entries.size());
-  std::ranges::transform(entries, sorted.begin(), &Entry::value);
-  std::ranges::sort(entries, {}, &Entry::line);
+  std::ranges::transform(entries, sorted.begin(), &FileEntry::value);
+  std::ranges::sort(entries, {}, &FileEntry::line);
   return sorted;
 }
 
@@ -77,12 +79,12 @@ KeyList FromIntegers(std::vector<uint64_t> integers, Hash hash, bool as_bytes) {
   return {std::move(integers), KeyForm::kHashed};
 }
 
-KeyList FromEntries(std::span<const Entry> entries, Hash hash, bool as_bytes,
+KeyList FromEntries(std::span<const FileEntry> entries, Hash hash, bool as_bytes,
                     const std::shared_ptr<const void>& owner) {
   const bool lines = as_bytes && hash != Hash::kMix;
   std::vector<uint64_t> values;
   values.reserve(entries.size());
-  for (const Entry& entry : entries) {
+  for (const FileEntry& entry : entries) {
     values.push_back(lines ? reinterpret_cast<uint64_t>(entry.line) : entry.value);
   }
   if (hash == Hash::kMix) return FromIntegers(std::move(values), hash, as_bytes);
@@ -123,7 +125,7 @@ KeySource::KeySource(const Options& options)
   files->keys = ReadEntries(key_file, hash_);
   files->sorted_keys = DropRepeats(files->keys);
   std::ranges::copy_if(files->queries, std::back_inserter(files->absent_queries),
-                       [&](const Entry& query) { return !files->Holds(query.value); });
+                       [&](const FileEntry& query) { return !files->Holds(query.value); });
   files->hits = files->queries.size() - files->absent_queries.size();
   DropRepeats(files->absent_queries);
 }

@@ -56,7 +56,7 @@ std::optional<std::string_view> Info(hwloc_obj_t object, const char* name) {
 }
 
 // What follows `key`, and any colon and blanks, on the first line that starts with it.
-std::optional<std::string> Line(const std::string& path, std::string_view key = "") {
+std::optional<std::string> LineOfFile(const std::string& path, std::string_view key = "") {
   std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {
     if (!line.starts_with(key)) continue;
@@ -66,7 +66,7 @@ std::optional<std::string> Line(const std::string& path, std::string_view key = 
 }
 
 std::optional<uint64_t> Amount(const std::string& path, std::string_view key = "") {
-  const std::string line = Line(path, key).value_or("");
+  const std::string line = LineOfFile(path, key).value_or("");
   return ParseCount(line.substr(0, line.find(' ')));
 }
 
@@ -112,7 +112,7 @@ uint64_t AvailableMemory() {
   uint64_t room = Amount("/proc/meminfo", "MemAvailable").value_or(total / 1024) * 1024;
   room = std::min(room, RoomInGroup("/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "));
   std::filesystem::path group = "/sys/fs/cgroup";
-  for (const auto& part : std::filesystem::path(Line("/proc/self/cgroup", "0::").value_or("/"))) {
+  for (const auto& part : std::filesystem::path(LineOfFile("/proc/self/cgroup", "0::").value_or("/"))) {
     group /= part.relative_path();
     room = std::min(room, RoomInGroup(group, "memory.max", "anon "));
   }
@@ -197,8 +197,8 @@ Record DescribeMachine() {
   const hwloc_obj* l1 = Above(cpu, HWLOC_OBJ_L1CACHE);
   const auto number = [&](const char* name) { return ParseCount(Info(package, name).value_or("")); };
   const std::array<uint64_t, 3> caches = CacheBytes();
-  const std::optional<std::string> cpu_flags = Line("/proc/cpuinfo", "flags");
-  const std::string huge = Line("/sys/kernel/mm/transparent_hugepage/enabled").value_or("[never]");
+  const std::optional<std::string> cpu_flags = LineOfFile("/proc/cpuinfo", "flags");
+  const std::string huge = LineOfFile("/sys/kernel/mm/transparent_hugepage/enabled").value_or("[never]");
   std::vector<std::string_view> isas;
   for (const Isa isa : SupportedIsas()) isas.push_back(IsaName(isa));
 
@@ -208,7 +208,7 @@ Record DescribeMachine() {
       .Set("family", number("CPUFamilyNumber"))
       .Set("model", number("CPUModelNumber"))
       .Set("stepping", number("CPUStepping"))
-      .Set("microcode", Line("/proc/cpuinfo", "microcode"))
+      .Set("microcode", LineOfFile("/proc/cpuinfo", "microcode"))
       .Set("architecture", Info(root, "Architecture"))
       .Set("cores", UnlessZero(hwloc_get_nbobjs_by_type(Host().tree, HWLOC_OBJ_CORE)))
       .Set("cpus", hwloc_bitmap_weight(Host().allowed))
@@ -220,9 +220,9 @@ Record DescribeMachine() {
       .Set("isas", fmt::to_string(fmt::join(isas, " ")))
       .Set("virtual", cpu_flags ? std::optional(cpu_flags->find(" hypervisor") != std::string::npos ? 1 : 0)
                                 : std::nullopt)
-      .Set("governor", Line(fmt::format("/sys/devices/system/cpu/cpu{}/cpufreq/scaling_governor", cpu)))
+      .Set("governor", LineOfFile(fmt::format("/sys/devices/system/cpu/cpu{}/cpufreq/scaling_governor", cpu)))
       .Set("huge_pages", huge.substr(huge.find('[') + 1, huge.find(']') - huge.find('[') - 1))
-      .Set("gather_data_sampling", Line("/sys/devices/system/cpu/vulnerabilities/gather_data_sampling"))
+      .Set("gather_data_sampling", LineOfFile("/sys/devices/system/cpu/vulnerabilities/gather_data_sampling"))
       .Set("os",
            fmt::format("{} {}", Info(root, "OSName").value_or(""), Info(root, "OSRelease").value_or("")))
       .Set("highway", fmt::format("{}.{}.{}", HWY_MAJOR, HWY_MINOR, HWY_PATCH));

@@ -28,10 +28,11 @@ std::string ThreeDigits(double x) {
 // The interval's longer arm.
 std::string Spread(double value, double low, double high) {
   const double percent = 100 * std::max(high - value, value - low) / value;
+  if (percent > 99) return " wide";
   return std::isnan(percent) ? "" : fmt::format(" {:>4}", fmt::format("±{:.0f}%", std::max(percent, 1.0)));
 }
 
-std::string TimeText(const Record& row) {
+std::string TimeCell(const Record& row) {
   const double ns = At(row, "ns_per_op");
   return ThreeDigits(ns) + Spread(ns, At(row, "ns_low"), At(row, "ns_high")) +
          (At(row, "unstable") == 1 ? "?" : " ");
@@ -55,12 +56,12 @@ std::string SettingText(const Record& row) {
   return At(row, "threads") > 1 ? text + fmt::format(", {} threads together", row.Text("threads")) : text;
 }
 
-std::string SizeText(const Record& row) {
+std::string SizeHeading(const Record& row) {
   return fmt::format("{} ({})", BytesText(At(row, "budget_bytes")), row.Text("level"));
 }
 
 std::string RaceTitle(const Record& row) {
-  return fmt::format("{}, {} keys: {}", SizeText(row), row.Text("keys"), SettingText(row));
+  return fmt::format("{}, {} keys: {}", SizeHeading(row), row.Text("keys"), SettingText(row));
 }
 
 // A column that a filter has no row for is blank, and not "n/a".
@@ -82,7 +83,7 @@ std::vector<Record> TimeLines(std::span<const Record> race) {
     line.Set("bits/key", fmt::format("{:.2f}", At(best, "bits_per_key")))
         .Set("false pos. %", real ? RateText(best) : "")
         .Set("model %", real ? ThreeDigits(100 * At(best, "fpr_model")) : "");
-    for (const Record& row : rows) line.Set(row.Text("isa") + " ns", TimeText(row));
+    for (const Record& row : rows) line.Set(row.Text("isa") + " ns", TimeCell(row));
     if (best.Text("op") == "build") {
       const double work = At(best, "work_bytes_per_key");
       line.Set("work B/key", std::isnan(work) ? "n/a" : fmt::format("{:.1f}", work));
@@ -167,7 +168,7 @@ Table SpeedupTable(std::span<const Record> rows) {
     for (const Record& row : sizes) {
       const std::string size =
           sizes_repeat ? fmt::format("{}, {} keys", BytesText(At(row, "budget_bytes")), row.Text("keys"))
-                       : SizeText(row);
+                       : SizeHeading(row);
       line.Set(size, RatioText(row, "speedup") + (IsClear(row, "speedup") ? " " : "~"));
     }
   }

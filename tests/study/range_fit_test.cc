@@ -36,7 +36,8 @@ TEST_CASE("the published keys and queries have the published shape") {
   }
 
   const std::vector<uint64_t> ends = {0, kPublishedSpace.high};
-  const Workload workload = GeneratedWorkload(QueryKind::kRanges, ends, kPublishedSpace, kPublishedKeys, 1);
+  const RangeWorkload workload =
+      GeneratedWorkload(QueryKind::kRanges, ends, kPublishedSpace, kPublishedKeys, 1);
   std::map<uint64_t, int> widths;
   int at_an_end = 0;
   for (const Range range : workload.charging) {

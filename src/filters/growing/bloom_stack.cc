@@ -9,21 +9,15 @@
 #include "filters/bloom_rates.h"
 #include "kernels/blocked.h"
 #include "kernels/bloom.h"
+#include "kernels/mix.h"
 
 namespace lb {
-namespace {
 
 // Fewer keys than this are quicker to set bit by bit than through a kernel's pipeline.
 constexpr size_t kFewKeys = 8;
 
-// A probe follows if all before it found a set bit, and may fall in a line already read.
-double LayerLines(double keys, double bits, int k) {
-  const double goes_on = ClassicFill(keys, bits, k) * (1 - kLineBits / bits);
-  return (1 - std::pow(goes_on, k)) / (1 - goes_on);
-}
-
-struct Layer {
-  Layer(StackLayers kind, LayerSize layer_size, Buffer memory, uint64_t most_keys)
+struct StackLayer {
+  StackLayer(StackLayers kind, LayerSize layer_size, Buffer memory, uint64_t most_keys)
       : blocked(kind == StackLayers::kBlocked),
         size(layer_size),
         bits(std::move(memory)),
@@ -39,7 +33,7 @@ struct Layer {
     return blocked ? BlockedRate(static_cast<double>(keys) / blocks.count, kLineBits, size.k)
                    : ClassicRate(keys, 64.0 * words.words, size.k);
   }
-  double Lines() const { return blocked ? 1 : LayerLines(keys, 64.0 * words.words, size.k); }
+  double Lines() const { return blocked ? 1 : ClassicLines(keys, 64.0 * words.words, size.k); }
 
   void Insert(Isa isa, Keys added) {
     keys += added.size();
@@ -72,10 +66,8 @@ struct Layer {
 constexpr size_t kVariants = 2;
 constexpr size_t kKernels = kIsaNames.size() * kVariants;
 
-}  // namespace
-
 struct BloomStack::Layers {
-  std::vector<Layer> all;
+  std::vector<StackLayer> all;
   std::array<LookupKernel, kKernels> kernels;
 };
 
@@ -104,13 +96,13 @@ void AskLayers(const void* view, size_t variant, const Batch& batch, LoadSink* s
     const size_t count = std::min(kChunk, batch.keys.size() - first);
     Keys keys = batch.keys.Slice(first, count);
     if (keys.form == KeyForm::kRaw) {
-      std::ranges::transform(keys.values, hashes, Mix);
+      HashKeys(keys, hashes, kernel.isa);
       keys = {{hashes, count}, KeyForm::kHashed};
     }
     const Batch part{keys, reinterpret_cast<uint8_t*>(of_layer), batch.prefetch};
     LaterKeys later(sink, first);
     uint64_t of_any[kChunk / 8] = {};
-    for (const Layer& layer : stack.all) {
+    for (const StackLayer& layer : stack.all) {
       sink != nullptr ? kernel.traced(layer.View(), part, later) : kernel.batch(layer.View(), part);
       for (size_t i = 0; i < (count + 7) / 8; ++i) of_any[i] |= of_layer[i];
     }
@@ -122,7 +114,7 @@ bool AskLayers(const void* view, size_t variant, uint64_t hash) {
   const auto& stack = *static_cast<const BloomStack::Layers*>(view);
   const LookupKernel::One one = stack.kernels[variant].OneFor(KeyForm::kHashed);
   bool found = false;
-  for (const Layer& layer : stack.all) found |= one(layer.View(), hash);
+  for (const StackLayer& layer : stack.all) found |= one(layer.View(), hash);
   return found;
 }
 
@@ -197,7 +189,7 @@ LookupKernels BloomStack::Kernels(Isa isa) const {
 
 std::vector<Region> BloomStack::Regions() const {
   std::vector<Region> regions;
-  for (const Layer& layer : layers_->all) {
+  for (const StackLayer& layer : layers_->all) {
     regions.push_back(
         {fmt::format("layer{}", regions.size()), layer.bits.data(), layer.bits.size(), layer.Lines()});
   }
@@ -205,18 +197,18 @@ std::vector<Region> BloomStack::Regions() const {
 }
 
 std::optional<bool> BloomStack::Reference(uint64_t hash) const {
-  return std::ranges::any_of(layers_->all, [&](const Layer& layer) { return layer.Holds(hash); });
+  return std::ranges::any_of(layers_->all, [&](const StackLayer& layer) { return layer.Holds(hash); });
 }
 
 std::optional<double> BloomStack::PredictedRate() const {
   double rate = 0;
-  for (const Layer& layer : layers_->all) rate += (1 - rate) * layer.Rate();
+  for (const StackLayer& layer : layers_->all) rate += (1 - rate) * layer.Rate();
   return rate;
 }
 
 std::vector<uint64_t> BloomStack::Shape() const {
   std::vector<uint64_t> shape = {plan_.first_keys, std::bit_cast<uint64_t>(plan_.rate), 0};
-  for (const Layer& layer : layers_->all) {
+  for (const StackLayer& layer : layers_->all) {
     shape[2] += layer.keys;
     shape.insert(shape.end(), {layer.size.bits, layer.size.k});
   }
@@ -231,7 +223,7 @@ void BloomStack::Insert(Keys keys) {
         throw Failure("bloom-stack: the next layer would be over 8 GiB, which is the most");
       AddLayer(size, memory_.Allocate(size.Bytes()));
     }
-    Layer& layer = layers_->all[filling_];
+    StackLayer& layer = layers_->all[filling_];
     const size_t count = std::min<size_t>(keys.size(), layer.capacity - layer.keys);
     layer.Insert(isa_, keys.Slice(0, count));
     keys = keys.Slice(count, keys.size() - count);
@@ -245,7 +237,7 @@ void BloomStack::AddLayer(LayerSize size, Buffer bits) {
 }
 
 void BloomStack::Assume(uint64_t keys) {
-  for (Layer& layer : layers_->all) {
+  for (StackLayer& layer : layers_->all) {
     layer.keys = std::min(keys, layer.capacity);
     keys -= layer.keys;
     filling_ += layer.keys == layer.capacity;

@@ -51,11 +51,14 @@ class PlainReader {
     const uint64_t start = RunStart(quotient);
     uint64_t last = start;
     while (!Ends(last)) ++last;
-    const bool one_load = last - start < format_.window_slots && BlockStart(last) == BlockStart(quotient);
+    // The kernels take a packed block's last slot for the next block's first.
+    const uint64_t reach = format_.IsLine() || last - quotient != 63 - quotient % 64 ? last : last + 1;
+    const bool one_load = last - start < format_.window_slots && BlockStart(reach) == BlockStart(quotient);
     for (uint64_t slot = quotient; slot <= (one_load ? start : last); ++slot) {
       read_block(slot);
       if (slot >= start) read(slot, format_.WindowByte(format_.RemainderBit(slot % format_.slots)), 8);
     }
+    if (reach != last) read(reach, 0, 8);
     return lines;
   }
 

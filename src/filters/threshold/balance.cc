@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kPasses = 8;
 constexpr uint32_t kMostChoices = 16;  // thresholds below "open" that a layout can store
-constexpr size_t kLead = 48;           // keys between a prefetch and its use
+constexpr size_t kMoveLead = 48;       // keys between a prefetch and its use
 
 // One word, so that a visit to a second block is one miss. A load that wraps spoils only the balance.
 struct Block {
@@ -76,7 +76,7 @@ class Descent {
       ends_[FirstBlock(hash, blocks) + 1] += Level(hash, levels_) >= lowest_;
     }
     std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
-    movable_ = Scratch(4 * (ends_.back() + kLead));
+    movable_ = Scratch(4 * (ends_.back() + kMoveLead));
     for (const uint64_t hash : hashes.All()) {
       if (Level(hash, levels_) >= lowest_) movable_.As<uint32_t>()[ends_[FirstBlock(hash, blocks)]++] = hash;
     }
@@ -110,7 +110,7 @@ class Descent {
     const uint32_t old = block.threshold;
     int64_t load = block.load;
     for (const uint32_t& key : keys) {
-      __builtin_prefetch(&Second((&key)[kLead]));
+      __builtin_prefetch(&Second((&key)[kMoveLead]));
       const uint32_t level = Level(key, levels_);
       Block second = Second(key);
       second.load -= level >= old;

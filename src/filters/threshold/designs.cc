@@ -7,6 +7,18 @@ namespace {
 
 constexpr uint32_t kReserveGroupLines = 64;
 
+Spill SpillOf(std::string_view design) {
+  constexpr std::pair<std::string_view, Spill> kSpills[] = {{"overflow", Spill::kOverflow},
+                                                            {"grouped", Spill::kGrouped},
+                                                            {"reserve", Spill::kReserve},
+                                                            {"carry", Spill::kCarry},
+                                                            {"capped", Spill::kCapped}};
+  for (const auto& [name, spill] : kSpills) {
+    if (design.ends_with(name)) return spill;
+  }
+  return Spill::kNone;
+}
+
 TableOptions OptionsOf(Spill spill, const Settings& settings) {
   TableOptions options = {.spill = spill, .group_lines = spill == Spill::kReserve ? kReserveGroupLines : 1};
   if (settings.Has("bits")) options.plain_bits = settings.Integer("bits");
@@ -25,8 +37,8 @@ ClosingRule RuleOf(const TableOptions& options, const Settings& settings) {
           .k = ChosenK(settings)};
 }
 
-Design TableDesign(const std::string& name, const std::string& summary, Spill spill,
-                   std::vector<Parameter> own = {}) {
+Design TableDesign(const std::string& name, const std::string& summary, std::vector<Parameter> own = {}) {
+  const Spill spill = SpillOf(name);
   if (spill != Spill::kNone) {
     // Up to this z a line holds at least one block, whatever the closed share and the fields.
     own.insert(own.begin(),
@@ -56,21 +68,24 @@ Design TableDesign(const std::string& name, const std::string& summary, Spill sp
 
 }  // namespace
 
+TableOptions TableOptionsOf(const FilterSpec& spec) {
+  return OptionsOf(SpillOf(spec.design->name), spec.settings);
+}
+
 std::vector<Design> ThresholdDesigns() {
   return {
-      TableDesign("plain", "a threshold for every block", Spill::kNone,
-                  {{"bits", "4", "bits a threshold", {"4", "3"}}}),
-      TableDesign("worst", "thresholds of closed blocks only, with room for the fullest line", Spill::kNone),
-      TableDesign("overflow", "a line's surplus goes to one overflow area", Spill::kOverflow,
+      TableDesign("plain", "a threshold for every block", {{"bits", "4", "bits a threshold", {"4", "3"}}}),
+      TableDesign("worst", "thresholds of closed blocks only, with room for the fullest line"),
+      TableDesign("overflow", "a line's surplus goes to one overflow area",
                   {{"offset",
                     "published",
                     "the offset's width: log2(4 x blocks), or the least",
                     {"published", "fitted"}}}),
-      TableDesign("grouped", "overflow, with a short offset within a group of lines", Spill::kGrouped,
+      TableDesign("grouped", "overflow, with a short offset within a group of lines",
                   {{"group", "64", "lines a group", {"16", "64", "256"}}}),
-      TableDesign("reserve", "a line's surplus goes to its group's reserve", Spill::kReserve),
-      TableDesign("carry", "a line's surplus goes into later lines' free room", Spill::kCarry),
-      TableDesign("capped", "carry within a limit, and overflow past it", Spill::kCapped,
+      TableDesign("reserve", "a line's surplus goes to its group's reserve"),
+      TableDesign("carry", "a line's surplus goes into later lines' free room"),
+      TableDesign("capped", "carry within a limit, and overflow past it",
                   {{"cap", "2", "the most lines that a value passes", {}, 0, 1000000}}),
   };
 }

@@ -22,7 +22,7 @@ struct TableOptions {
 class ClosedBits {
  public:
   ClosedBits(std::span<const uint8_t> thresholds, uint32_t levels);
-  // Each closed with this chance, independently. Real lines vary less, so a plan for these errs large.
+  // Each closed with this chance, independently.
   ClosedBits(uint64_t blocks, double share);
 
   uint64_t Blocks() const { return blocks_; }

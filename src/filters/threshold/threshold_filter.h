@@ -36,4 +36,7 @@ class ThresholdFilter final : public Filter {
   ThresholdView view_;
 };
 
+// Of a filter that has a table.
+TableOptions TableOptionsOf(const FilterSpec& spec);
+
 }  // namespace lb

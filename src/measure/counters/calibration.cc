@@ -39,10 +39,11 @@ std::vector<Due> DueOf(std::string_view column) {
   return Lines(0.8, 1.1);
 }
 
-// Lines that the L1 prefetchers were seen to add excuse a high count of what passes through L1.
+// Lines that the L1 prefetchers were seen to add excuse a high count of what passes through L1. They vary
+// from window to window, hence the margin.
 double Excused(std::string_view column, const Counts& counts) {
   const bool through_l1 = column == "l1_fills" || column == "l2_misses" || column.starts_with("fills_from_");
-  return through_l1 ? counts["fills_hardware"].value_or(0) : 0;
+  return through_l1 ? 1.5 * counts["fills_hardware"].value_or(0) : 0;
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 // generic events everywhere, and so are not listed.
 #include "measure/counters/events.h"
 
+#include <algorithm>
+
 namespace lb {
 namespace {
 
@@ -20,8 +22,11 @@ std::vector<Metric> IntelMetrics(Intel core) {
   };
   if (core == Intel::kSkylake) metrics.push_back({"l2_prefetches", {{"L2_RQSTS:ALL_PF", 0xf824}}});
   if (cove) {
-    metrics.push_back({"l2_prefetches", {{"", 0xf024}}});   // L2_RQSTS.ALL_HWPF
-    metrics.push_back({"fills_hardware", {{"", 0x2051}}});  // L1D.HWPF_MISS
+    metrics.push_back({"l2_prefetches", {{"", 0xf024}}});                     // L2_RQSTS.ALL_HWPF
+    metrics.insert(metrics.begin() + 1, {"fills_hardware", {{"", 0x2051}}});  // L1D.HWPF_MISS
+  }
+  if (core != Intel::kSkylake) {
+    metrics.push_back({"fills_software", {{"L2_RQSTS:SWPF_HIT", 0xc824}, {"L2_RQSTS:SWPF_MISS", 0x2824}}});
   }
   return metrics;
 }
@@ -66,9 +71,9 @@ std::vector<Metric> ZenMetrics(const Zen& zen) {
   past_l3.push_back(from_beyond);
   return {
       {"l1_fills", fills(zen.all)},
+      {"fills_hardware", {hardware(zen.all)}},  // next, so that calibration sees both in one window
       {"l1_misses", {demand(zen.all)}},
       {"fills_software", {software(zen.all)}},
-      {"fills_hardware", {hardware(zen.all)}},
       {"l2_fills", {l2_misses, from_l3, from_beyond}},
       {"l2_misses", {l2_misses}},
       {"l2_prefetches", {from_l3, from_beyond}},
@@ -97,6 +102,8 @@ std::vector<EventSet> ZenSets() {
   const Zen zen4 = ZenOf("LCL_L2", "LOCAL_CCX", "DRAM_IO_NEAR:DRAM_IO_FAR",
                          {"NEAR_CACHE_NEAR_FAR:FAR_CACHE_NEAR_FAR:ALT_MEM_NEAR_FAR", 0x94},
                          "L2_STREAM:L2_NEXT_LINE:L2_UP_DOWN:L2_BURST:L2_STRIDE");
+  std::vector<Metric> zen5 = ZenMetrics(zen4);
+  std::ranges::find(zen5, "l2_fills", &Metric::column)->events = {{"", 0x10000de65}};  // l2_fill_rsp_src.all
   return {
       {"Zen 2", Vendor::kAmd, 0x17, {{0x30, 0xff}}, {"amd64_fam17h_zen2"}, ZenMetrics(zen2)},
       {"Zen 3",
@@ -112,7 +119,7 @@ std::vector<EventSet> ZenSets() {
        {"amd64_fam19h_zen4"},
        ZenMetrics(zen4)},
       // Zen 5 keeps Zen 4's codes. It goes without libpfm4, whose first tables for it swap two events.
-      {"Zen 5", Vendor::kAmd, 0x1a, {{0x00, 0x2f}, {0x40, 0x4f}, {0x60, 0x7f}}, {}, ZenMetrics(zen4)},
+      {"Zen 5", Vendor::kAmd, 0x1a, {{0x00, 0x2f}, {0x40, 0x4f}, {0x60, 0x7f}}, {}, zen5},
   };
 }
 

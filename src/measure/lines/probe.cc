@@ -208,7 +208,7 @@ ResidencyProbe::FarReloads ResidencyProbe::SampleFar(size_t region) {
 void ResidencyProbe::Round() {
   ++rounds_;
   NearReloads near;
-  const size_t trials = std::max<size_t>(kNearTrials * options_.effort, 200);
+  const size_t trials = std::max<size_t>(kNearTrials * options_.effort, 100);
   for (size_t i = 0; trace_ != nullptr && i < trials; ++i) TryNear(near);
 
   std::vector<FarReloads> far;

@@ -37,8 +37,8 @@ void AddFullLevels(StoreFit& fit, std::vector<Record>& records) {
 std::vector<Record> BudgetRecords(StoreFit& classic, StoreFit& cache_line) {
   std::vector<Record> records;
   std::vector<Record> rows;
-  RangePlate plate(records, "range.budget", "lines", "The saving captured against the budget",
-                   "budget, bits a key", "saving captured, %");
+  Plate plate(records, "range.budget", "lines", "The saving captured against the budget",
+              "budget, bits a key", "saving captured, %");
   for (StoreFit* fit : {&classic, &cache_line}) {
     const std::string layout(LayoutName(fit->At(0, 0).setting.layout));
     AddFullLevels(*fit, rows);
@@ -69,8 +69,8 @@ std::vector<Record> LevelPlates(StoreFit& fit, const Split& split, double most_b
   double keys = 0;
   for (const LevelOutcome& level : split.levels) keys += level.keys;
 
-  RangePlate curves(records, "range.levels", "lines", "What each level's filter leaves",
-                    "the level's bits a key", "avoidable cost left, %");
+  Plate curves(records, "range.levels", "lines", "What each level's filter leaves", "the level's bits a key",
+               "avoidable cost left, %");
   for (size_t i = 0; i < fit.Count(); ++i) {
     for (const double bits : kBitsGrid) {
       if (bits * split.levels[i].keys > most_bits * keys) break;
@@ -79,7 +79,7 @@ std::vector<Record> LevelPlates(StoreFit& fit, const Split& split, double most_b
     }
   }
 
-  RangePlate shares(records, "range.bits", "bars", "Where the divided budget's bits go", "", "share, %");
+  Plate shares(records, "range.bits", "bars", "Where the divided budget's bits go", "", "share, %");
   for (const LevelOutcome& level : split.levels) {
     shares.Bar("of the keys", LevelSeries(level), 100 * level.keys / keys);
     shares.Bar("of the memory", LevelSeries(level), 100 * level.Bits() / (keys * split.BitsPerKey()));

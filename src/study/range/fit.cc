@@ -33,8 +33,8 @@ uint64_t SetEmptyAside(std::span<const uint64_t> keys, std::span<const Range> ra
 
 }  // namespace
 
-Costs Split::Total() const {
-  Costs total;
+RangeCosts Split::Total() const {
+  RangeCosts total;
   for (const LevelOutcome& level : levels) {
     total.unfiltered += level.costs.unfiltered;
     total.filtered += level.costs.filtered;
@@ -44,7 +44,7 @@ Costs Split::Total() const {
 }
 
 double Split::CapturedInFitting() const {
-  Costs total;
+  RangeCosts total;
   for (const LevelOutcome& level : levels) {
     total.unfiltered += level.fitting_empty;
     total.filtered += level.fitting_passed;
@@ -62,7 +62,7 @@ double Split::BitsPerKey() const {
   return bits / keys;
 }
 
-StoreFit::StoreFit(LevelledStore store, Workload workload, RangeLayout layout, PairSource pairs)
+StoreFit::StoreFit(LevelledStore store, RangeWorkload workload, RangeLayout layout, PairSource pairs)
     : store_(std::move(store)), workload_(std::move(workload)) {
   const double queries = workload_.charging.size();
   for (size_t depth = 0; depth < store_.Levels().size(); ++depth) {

@@ -9,7 +9,7 @@
 namespace lb {
 
 // Transfers a charging query.
-struct Costs {
+struct RangeCosts {
   double unfiltered = 0;
   double filtered = 0;
   double perfect = 0;  // with a filter that skips just the levels that hold no key in the range
@@ -26,7 +26,7 @@ struct LevelOutcome {
   FilterSetting setting;
   uint64_t fitting_empty = 0;   // fitting queries with no key in this level,
   uint64_t fitting_passed = 0;  // and those of them that the filter passes
-  Costs costs;
+  RangeCosts costs;
 
   uint64_t Bits() const { return FilterBits(keys, setting.bits_per_key); }
 };
@@ -35,7 +35,7 @@ struct LevelOutcome {
 struct Split {
   std::vector<LevelOutcome> levels;
 
-  Costs Total() const;
+  RangeCosts Total() const;
   double Captured() const { return Total().Captured(); }
   double CapturedInFitting() const;
   double BitsPerKey() const;
@@ -47,10 +47,10 @@ using PairSource = std::vector<PrefixPair> (*)(std::span<const uint64_t> sorted_
 // Builds a level's candidates when a size is first asked for, and remembers the best.
 class StoreFit {
  public:
-  StoreFit(LevelledStore store, Workload workload, RangeLayout layout, PairSource pairs);
+  StoreFit(LevelledStore store, RangeWorkload workload, RangeLayout layout, PairSource pairs);
 
   const LevelledStore& Store() const { return store_; }
-  const Workload& Queries() const { return workload_; }
+  const RangeWorkload& Queries() const { return workload_; }
   // Levels that hold keys are numbered from 0, the top, to Count() - 1.
   size_t Count() const { return levels_.size(); }
   std::span<const uint64_t> KeysOf(size_t level) const;
@@ -70,7 +70,7 @@ class StoreFit {
  private:
   struct Level {
     LevelOutcome unfiltered;
-    Workload empty;  // the queries that find no key here
+    RangeWorkload empty;  // the queries that find no key here
     std::vector<PrefixPair> pairs;
     std::map<double, LevelOutcome> by_bits;
   };
@@ -79,7 +79,7 @@ class StoreFit {
   Split Given(std::span<const double> bits_per_key);
 
   LevelledStore store_;
-  Workload workload_;
+  RangeWorkload workload_;
   std::vector<Level> levels_;
   size_t built_ = 0;
 };

@@ -28,8 +28,8 @@ std::vector<Record> OtherWorkloadRecords(uint64_t seed) {
   std::vector<Record> records;
   std::vector<Record> rows;
   std::string summary;
-  RangePlate plate(records, "range.workloads", "bars", "Other keys and queries, at 2 bits a key", "",
-                   "saving captured, %");
+  Plate plate(records, "range.workloads", "bars", "Other keys and queries, at 2 bits a key", "",
+              "saving captured, %");
   for (const OtherWorkload& workload : kOtherWorkloads) {
     for (const RangeLayout layout : kRangeLayouts) {
       StoreFit fit =
@@ -47,6 +47,7 @@ std::vector<Record> OtherWorkloadRecords(uint64_t seed) {
               .Set("layout", LayoutName(layout))
               .Set("even", even)
               .Set("divided", divided.Captured())
+              .Set("deepest_alone", divided.levels.back().costs.Captured())
               .Set("bits_by_level", BitsText(divided))
               .Set("pairs", pairs));
       plate.Bar(fmt::format("even, {}", LayoutName(layout)), workload.name, 100 * even);

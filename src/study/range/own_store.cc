@@ -20,7 +20,7 @@ int OwnKeyBits(const OwnStore& own) {
 
 Record OwnLevelRow(const LevelOutcome& level, int key_bits) {
   const auto length = [&](int shift) {
-    return level.Bits() == 0 ? std::nullopt : std::optional(std::max(key_bits - shift, 0));
+    return level.Bits() == 0 ? std::nullopt : std::optional(key_bits - shift);
   };
   return RangeLedger(
              fmt::format("Each level's {} filter. A prefix of length n is a key's top n bits; costs are "
@@ -40,7 +40,7 @@ Record OwnLevelRow(const LevelOutcome& level, int key_bits) {
 }
 
 std::string OwnSaving(const Split& divided, const Split& even, double budget) {
-  const Costs total = divided.Total();
+  const RangeCosts total = divided.Total();
   if (std::isnan(total.Captured()))
     return "Every judged query finds a key in every level, so no filter can save anything.";
   return fmt::format(
@@ -51,7 +51,7 @@ std::string OwnSaving(const Split& divided, const Split& even, double budget) {
       100 * even.Captured());
 }
 
-std::string OwnQueries(const OwnStore& own, const Workload& workload) {
+std::string OwnQueries(const OwnStore& own, const RangeWorkload& workload) {
   const std::string sets = fmt::format("chosen on {} queries and judged on {} others",
                                        workload.fitting.size(), workload.charging.size());
   if (own.queries.empty()) {

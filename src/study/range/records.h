@@ -1,7 +1,7 @@
 // The range study's records.
 #pragma once
 
-#include "report/record.h"
+#include "report/plate.h"
 #include "study/range/fit.h"
 
 namespace lb {
@@ -13,22 +13,6 @@ inline Record RangeLedger(std::string_view table) {
 inline Record RangeFinding(std::string_view text) {
   return Record{"finding"}.Set("topic", "range").Set("text", text);
 }
-
-// Appends a plate, and then its points.
-class RangePlate {
- public:
-  RangePlate(std::vector<Record>& records, std::string_view name, std::string_view kind,
-             std::string_view title, std::string_view x_label, std::string_view y_label);
-
-  // The plate's own record, and each point's, until the next is added.
-  Record& Last() { return records_.back(); }
-  Record& Point(std::string_view series, double x, double y);
-  Record& Bar(std::string_view series, std::string_view label, double y);
-
- private:
-  std::vector<Record>& records_;
-  std::string name_;
-};
 
 // "16 / 16 / 1", the top level first.
 std::string BitsText(const Split& split);

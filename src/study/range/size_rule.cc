@@ -41,8 +41,8 @@ void AddStepSweep(RangeTrial& trial, std::vector<Record>& records) {
               .Set("bits_by_level", BitsText(shuffled)));
     }
   }
-  RangePlate plate(records, "range.sizes", "lines", "Dividing by the levels' sizes alone",
-                   "s: more bits a key for a level 4 times smaller", "saving captured, %");
+  Plate plate(records, "range.sizes", "lines", "Dividing by the levels' sizes alone",
+              "s: more bits a key for a level 4 times smaller", "saving captured, %");
   for (const Arrival arrival : kArrivals) {
     for (const size_t fill : {size_t{0}, size_t{2}, kFills.size() - 1}) {
       const std::string series = fmt::format("{}, {:g}% full", ArrivalName(arrival), 100 * kFills[fill]);
@@ -55,8 +55,8 @@ void AddStepSweep(RangeTrial& trial, std::vector<Record>& records) {
 
 void AddFill(RangeTrial& trial, double step, std::vector<Record>& records) {
   std::vector<Record> rows;
-  RangePlate plate(records, "range.fill", "lines", "The saving captured as the store fills",
-                   "share of the keys inserted", "saving captured, %");
+  Plate plate(records, "range.fill", "lines", "The saving captured as the store fills",
+              "share of the keys inserted", "saving captured, %");
   for (const Arrival arrival : kArrivals) {
     for (size_t fill = 0; fill < kFills.size(); ++fill) {
       StoreFit& fit = trial.At(arrival, fill);

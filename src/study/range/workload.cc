@@ -107,8 +107,8 @@ std::vector<uint64_t> UniformKeys(uint64_t seed, size_t count) {
   return keys;
 }
 
-Workload GeneratedWorkload(QueryKind kind, std::span<const uint64_t> stored, Range space, size_t full_count,
-                           uint64_t seed) {
+RangeWorkload GeneratedWorkload(QueryKind kind, std::span<const uint64_t> stored, Range space,
+                                size_t full_count, uint64_t seed) {
   Random seeds(~seed);  // apart from the keys' stream
   Random fitting(seeds());
   Random charging(seeds());
@@ -116,7 +116,7 @@ Workload GeneratedWorkload(QueryKind kind, std::span<const uint64_t> stored, Ran
           Queries(kind, stored, space, full_count, charging)};
 }
 
-Workload DealtWorkload(std::vector<Range> queries, uint64_t seed) {
+RangeWorkload DealtWorkload(std::vector<Range> queries, uint64_t seed) {
   Random random(seed);
   Shuffle(queries, random);
   queries.resize(std::min(queries.size(), kMostQueriesUsed));

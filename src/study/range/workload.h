@@ -31,7 +31,7 @@ ClusteredKeys PublishedKeys(uint64_t seed, Arrival arrival);
 std::vector<uint64_t> UniformKeys(uint64_t seed, size_t count);
 
 // Filters are chosen on one set of queries and judged on another.
-struct Workload {
+struct RangeWorkload {
   std::vector<Range> fitting;
   std::vector<Range> charging;
 };
@@ -43,13 +43,13 @@ enum class QueryKind : uint8_t {
 };
 
 // 40,000 queries each. Widths are for `full_count` keys spread evenly over `space`.
-Workload GeneratedWorkload(QueryKind kind, std::span<const uint64_t> stored, Range space, size_t full_count,
-                           uint64_t seed);
+RangeWorkload GeneratedWorkload(QueryKind kind, std::span<const uint64_t> stored, Range space,
+                                size_t full_count, uint64_t seed);
 
 inline constexpr size_t kMostQueriesUsed = 400'000;
 
 // Deals two or more queries, or a sample of kMostQueriesUsed, at random into the two sets.
-Workload DealtWorkload(std::vector<Range> queries, uint64_t seed);
+RangeWorkload DealtWorkload(std::vector<Range> queries, uint64_t seed);
 
 // The 28 pairs of 32-bit keys: coarse lengths 12, 14, 16 and 18 by fine lengths 20 to 26.
 std::vector<PrefixPair> PublishedPairs(std::span<const uint64_t> sorted_keys);

@@ -1,0 +1,24 @@
+// The memory in which a design reaches a false-positive rate.
+#pragma once
+
+#include "filters/design.h"
+#include "keys/source.h"
+
+namespace lb {
+
+// No filter is given more.
+inline constexpr double kMostBitsPerKey = 64;
+
+// In whole lines.
+uint64_t BytesAtBits(uint64_t keys, double bits_per_key);
+
+// The fewest bits a key, to a tenth, at which the design's own model of a built filter gives `rate` or less
+// and a measurement does not say otherwise. Empty if no number up to kMostBitsPerKey does. The filters that
+// it tries hold at most 2^20 of the keys, beyond which a rate depends on the bits a key alone.
+std::optional<double> BitsForRate(const FilterSpec& spec, const KeySource& source, uint64_t keys,
+                                  double rate);
+
+// Whether the design can be built at all in that much memory, tried in the same way.
+bool FitsInBits(const FilterSpec& spec, const KeySource& source, uint64_t keys, double bits_per_key);
+
+}  // namespace lb

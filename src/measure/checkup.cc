@@ -1,0 +1,144 @@
+#include "measure/checkup.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "measure/lines/witnesses.h"
+#include "measure/machine.h"
+#include "measure/walks.h"
+
+namespace lb {
+namespace {
+
+struct Diagnosis {
+  const char* state;
+  std::string found;
+  std::string mend;
+};
+
+std::string CpuSetting(const Symptoms& symptoms, const std::string& name) {
+  return SystemSetting(fmt::format("{}/sys/devices/system/cpu/{}", symptoms.root, name));
+}
+
+Diagnosis OfCounters(const Counters& counters) {
+  if (counters.Missing()) return {"warn", counters.Missing().reason, counters.Missing().remedy};
+  const std::vector<std::string> notes = counters.Notes();
+  const size_t usable =
+      std::ranges::count_if(kCounterColumns, [&](auto column) { return counters.Usable(column); });
+  const EventSet* set = counters.Unit().Set();
+  const std::string found =
+      fmt::format("{} calibrated, {} events", usable, set != nullptr ? set->name : "generic");
+  return {notes.empty() ? "ok" : "warn", found, fmt::to_string(fmt::join(notes, "; "))};
+}
+
+Diagnosis OfPermission(const Symptoms& symptoms, const Counters& counters) {
+  const std::string level = SystemSetting(symptoms.root + "/proc/sys/kernel/perf_event_paranoid");
+  if (level.empty()) return {"n/a", "no perf_event_paranoid"};
+  const Obstacle refusal = ObstacleOfErrno(EACCES);
+  const bool refused = counters.Missing().reason == refusal.reason;
+  return {refused ? "warn" : "ok", "perf_event_paranoid is " + level, refused ? refusal.remedy : ""};
+}
+
+Diagnosis OfProbe(const Observation& probe) {
+  if (probe.by.empty())
+    return {"warn", "cannot tell hits from misses", "quieten the machine, or use counters"};
+  return {"ok", fmt::format("sees {:.1f} lines arrive for 1 read", probe.lines.value)};
+}
+
+Diagnosis OfHypervisor(const Record& machine) {
+  const std::optional<double> is_virtual = machine.Number("virtual");
+  if (!is_virtual) return {"n/a", "this CPU does not say"};
+  if (*is_virtual == 0) return {"ok", "none"};
+  return {"warn", "guests share L3 and memory", "use bare metal, or raise --repetitions"};
+}
+
+Diagnosis OfGovernor(const Record& machine) {
+  const std::string governor = machine.Text("governor");
+  if (governor.empty()) return {"n/a", "no control of frequency here"};
+  if (governor == "performance") return {"ok", governor};
+  return {"warn", governor, "sudo cpupower frequency-set -g performance"};
+}
+
+Diagnosis OfTurbo(const Symptoms& symptoms) {
+  for (const auto& [file, off] : {std::pair{"intel_pstate/no_turbo", "1"}, {"cpufreq/boost", "0"}}) {
+    const std::string setting = CpuSetting(symptoms, file);
+    if (setting == off) return {"ok", "off"};
+    if (setting.empty()) continue;
+    return {"warn", "on: the clock follows heat",
+            fmt::format("echo {} | sudo tee /sys/devices/system/cpu/{}", off, file)};
+  }
+  return {"n/a", "no control of turbo here"};
+}
+
+Diagnosis OfSmt(const Symptoms& symptoms) {
+  const std::string threads =
+      CpuSetting(symptoms, fmt::format("cpu{}/topology/thread_siblings_list", symptoms.cpu));
+  if (threads.find_first_of(",-") != std::string::npos) {
+    return {"warn", fmt::format("CPUs {} share a core", threads),
+            "echo off | sudo tee /sys/devices/system/cpu/smt/control"};
+  }
+  if (threads.empty() || symptoms.machine.Number("virtual") == 1)
+    return {"n/a", "none shown; a host may hide it"};
+  return {"ok", "one thread a core"};
+}
+
+Diagnosis OfHugePages(const Symptoms& symptoms) {
+  const std::string policy = symptoms.machine.Text("huge_pages");
+  if (symptoms.got_huge_pages) return {"ok", fmt::format("obtained ({})", policy)};
+  return {"warn", fmt::format("not obtained ({})", policy),
+          policy == "never" ? "echo madvise | sudo tee /sys/kernel/mm/transparent_hugepage/enabled"
+                            : "sudo sysctl vm.compact_memory=1"};
+}
+
+// The kernel's wordings are in its Documentation/admin-guide/hw-vuln/gather_data_sampling.rst.
+Diagnosis OfGathers(const Record& machine) {
+  const std::string status = machine.Text("gather_data_sampling");
+  if (status.empty()) return {"n/a", "this kernel does not say"};
+  if (status.starts_with("Unknown"))
+    return {"warn", "the host may slow gathers", "compare the kernel column of run's CSV"};
+  if (!status.starts_with("Mitigation")) return {"ok", "does not slow gathers"};
+  if (status.find("locked") != std::string::npos)
+    return {"warn", "slows gathers, and is locked", "unlock it in the firmware"};
+  return {"warn", "slows gathers", "boot with gather_data_sampling=off (reopens a security hole)"};
+}
+
+}  // namespace
+
+Symptoms Examine(const Counters& counters) {
+  const WalkGround ground(16 << 20, Pages::kHuge);
+  const Subject one_line = ground.Lookups({});
+  const uint64_t page = PageSizeOf(one_line.regions.front().data, ground.Bytes());
+  return {.machine = DescribeMachine(),
+          .cpu = CurrentCpu(),
+          .probe = ObserveTogether({&one_line, 1}, counters, {.effort = 0.5, .probe = true}).front(),
+          .got_huge_pages = page > static_cast<uint64_t>(sysconf(_SC_PAGESIZE))};
+}
+
+std::vector<Record> Diagnose(const Symptoms& symptoms, const Counters& counters) {
+  const std::pair<const char*, Diagnosis> checks[] = {
+      {"counters", OfCounters(counters)},
+      {"permission", OfPermission(symptoms, counters)},
+      {"probe", OfProbe(symptoms.probe)},
+      {"hypervisor", OfHypervisor(symptoms.machine)},
+      {"governor", OfGovernor(symptoms.machine)},
+      {"turbo", OfTurbo(symptoms)},
+      {"SMT", OfSmt(symptoms)},
+      {"huge pages", OfHugePages(symptoms)},
+      {"microcode", OfGathers(symptoms.machine)},
+  };
+  std::vector<Record> rows;
+  for (const auto& [check, diagnosis] : checks) {
+    rows.push_back(Record{"ledger"}
+                       .Set("topic", "doctor")
+                       .Set("table", "What this machine can measure, and what will disturb it")
+                       .Set("check", check)
+                       .Set("state", diagnosis.state)
+                       .Set("found", diagnosis.found)
+                       .Set("mend", diagnosis.mend));
+  }
+  return rows;
+}
+
+}  // namespace lb

@@ -1,0 +1,43 @@
+// Walks over a few cache lines, each read waiting for the one before, as a carry-forward lookup's do.
+#pragma once
+
+#include "measure/lines/subject.h"
+
+namespace lb {
+
+inline constexpr size_t kLongestWalk = 16;
+
+enum class WalkPath : uint8_t {
+  kFromFirstHalf,   // adjacent lines, from the first of a 128-byte pair
+  kFromSecondHalf,  // adjacent lines, from the second
+  kScattered,       // a random line at each step
+};
+inline constexpr std::array<WalkPath, 3> kWalkPaths = {WalkPath::kFromFirstHalf, WalkPath::kFromSecondHalf,
+                                                       WalkPath::kScattered};
+
+struct Walk {
+  size_t lines = 1;
+  WalkPath path = WalkPath::kScattered;
+};
+
+// Memory to walk in. Walks are numbered, and a walk's number fixes where it starts.
+class WalkGround {
+ public:
+  WalkGround(size_t bytes, Pages pages);
+
+  size_t Bytes() const { return buffer_.size(); }
+
+  // Each walk also waits for the one before, so that the time is the latency.
+  void Chained(Walk walk, uint64_t first, size_t count) const;
+  // Walks overlap. Only the first line is prefetched, `distance` walks ahead, since a lookup learns of
+  // the others by reading it; 0 is no prefetch.
+  void Overlapped(Walk walk, uint64_t first, size_t count, size_t distance) const;
+
+  // Chained walks, for the witnesses. The ground must outlive it.
+  Subject Lookups(Walk walk) const;
+
+ private:
+  Buffer buffer_;
+};
+
+}  // namespace lb

@@ -1,0 +1,56 @@
+#include "report/escape.h"
+
+#include <fmt/core.h>
+
+#include <cctype>
+
+namespace lb {
+namespace {
+
+// XML forbids most of these, and a line break would end a Markdown table's row.
+bool IsControl(char c) { return static_cast<unsigned char>(c) < ' '; }
+
+// Whether the character would open a list or underline a heading, at the start of a line.
+bool OpensBlock(std::string_view text, size_t at) {
+  const std::string_view before = text.substr(0, at);
+  if (std::string_view("-+=").find(text[at]) != std::string_view::npos) return before.empty();
+  return (text[at] == '.' || text[at] == ')') && !before.empty() &&
+         before.find_first_not_of("0123456789") == std::string_view::npos &&
+         (at + 1 == text.size() || text[at + 1] == ' ');
+}
+
+// Underscores inside a word, as in column names, mean nothing to Markdown.
+bool InsideWord(std::string_view text, size_t at) {
+  const auto alphanumeric = [](unsigned char c) { return std::isalnum(c) != 0; };
+  return at > 0 && at + 1 < text.size() && alphanumeric(text[at - 1]) && alphanumeric(text[at + 1]);
+}
+
+}  // namespace
+
+std::string EscapeXml(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (std::string_view("&<>\"'").find(c) != std::string_view::npos) {
+      escaped += fmt::format("&#{};", static_cast<int>(c));
+    } else {
+      escaped += IsControl(c) ? ' ' : c;
+    }
+  }
+  return escaped;
+}
+
+std::string EscapeMarkdown(std::string_view text) {
+  while (!text.empty() && (text.front() == ' ' || IsControl(text.front()))) text.remove_prefix(1);
+  std::string escaped;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (std::string_view("\\`*[]<>|&#~$").find(c) != std::string_view::npos || OpensBlock(text, at) ||
+        (c == '_' && !InsideWord(text, at))) {
+      escaped += '\\';
+    }
+    escaped += IsControl(c) ? ' ' : c;
+  }
+  return escaped;
+}
+
+}  // namespace lb

@@ -1,0 +1,61 @@
+// What timing records say, and how firmly.
+#pragma once
+
+#include "measure/statistics.h"
+#include "report/results.h"
+
+namespace lb {
+
+using Records = std::vector<Record>;
+
+// A ratio of times, with the A/A noise of the runs behind it.
+struct Contrast {
+  Estimate ratio;
+  double noise = 0;
+
+  bool Above() const { return ratio.low > 1 && ratio.value > 1 + noise; }
+  bool Below() const { return ratio.high < 1 && ratio.value < 1 / (1 + noise); }
+  // "1.42× (1.38 to 1.47)"
+  std::string Text() const;
+};
+
+// How many times as long `a` takes as `b`: in one race, where they share each round's noise, or in two runs.
+Contrast WithinRace(const Record& a, const Record& b);
+Contrast AcrossRuns(const Record& a, const Record& b);
+
+// A missing field reads as NaN, so that every comparison with it is false.
+double Figure(const Record& record, std::string_view field);
+
+// What the rows of a race have in common, besides their size.
+inline const std::vector<std::string_view> kScenario = {"op",       "workload", "mode",   "hash",
+                                                        "hit_rate", "batch",    "threads"};
+
+// The timing records that have a time.
+Records Timed(const Results& results);
+// Groups of those that differ only in filter and instruction set.
+std::vector<Records> Races(const Records& timed);
+// Each filter's fastest row, the fastest first.
+Records BestOfEachFilter(const Records& race);
+// Leaves out the floors.
+Records RealFilters(Records rows);
+
+// The instruction set that this row's is measured against: AVX2 for AVX-512, otherwise the least in the
+// race. Null if there is none, or if it is the row's own.
+const Record* IsaBaseline(const Record& row, const Records& race);
+bool IsAvx512(const Record& row);
+
+// The size that every candidate of the row's race was allowed.
+double Budget(const Record& row);
+// "512 KiB (L2), 16 bits a key"
+std::string SizeText(const Record& row);
+// "batch lookups", and whatever else tells the row's scenario from others among `all`.
+std::string ScenarioText(const Record& row, const Records& all);
+
+// Three significant digits, with no exponent for figures of ordinary size.
+std::string Digits(double x);
+// "0.103%"
+std::string Percent(double fraction);
+// "1.24 ns", "80 µs"
+std::string TimeText(double ns);
+
+}  // namespace lb

@@ -1,0 +1,68 @@
+// Layouts whose accounting is wrong on purpose. Each claims one line a lookup.
+#pragma once
+
+#include "filters/design.h"
+#include "kernels/hash.h"
+
+namespace lb {
+
+enum class Flaw {
+  kNone,
+  kStraddles,       // its blocks start half-way through a line
+  kHiddenLoad,      // it also reads a far line, and does not tell the trace
+  kHiddenPrefetch,  // it also prefetches one, likewise
+  kStray,           // it reads a line outside its regions
+  kSecondVariant,   // only its second kernel straddles
+};
+
+class FlawedFilter final : public Filter {
+ public:
+  FlawedFilter(Flaw flaw, const BuildRequest& request)
+      : flaw_(flaw), memory_(request.allocator.Allocate(request.budget_bytes)) {
+    std::fill_n(memory_.data(), memory_.size(), 1);
+  }
+
+  const void* View() const override { return this; }
+  std::vector<Region> Regions() const override { return {{"blocks", memory_.data(), memory_.size(), 1}}; }
+  LookupKernels Kernels(Isa isa) const override {
+    return {Kernel<false>(isa, "first"), Kernel<true>(isa, "second")};
+  }
+
+ private:
+  template <bool kSecond>
+  static LookupKernel Kernel(Isa isa, const char* name) {
+    return {isa, name,
+            [](const void* view, const Batch& batch) {
+              static_cast<const FlawedFilter*>(view)->Answer(batch, kSecond, nullptr);
+            },
+            [](const void* view, const Batch& batch, LoadSink& sink) {
+              static_cast<const FlawedFilter*>(view)->Answer(batch, kSecond, &sink);
+            }};
+  }
+
+  void Answer(const Batch& batch, bool second, LoadSink* sink) const {
+    const bool straddles = flaw_ == Flaw::kStraddles || (second && flaw_ == Flaw::kSecondVariant);
+    const uint64_t blocks = memory_.size() / kLineBytes - 1;
+    for (size_t i = 0; i < batch.keys.size(); ++i) {
+      const uint64_t hash = Mix(batch.keys.values[i]);
+      const uint8_t* block = memory_.data() + FirstBlock(hash, blocks) * kLineBytes + (straddles ? 32 : 0);
+      const uint8_t* far = memory_.data() + SecondBlock(hash, blocks) * kLineBytes;
+      if (sink != nullptr) sink->Touch(i, block, kLineBytes);
+      if (sink != nullptr && flaw_ == Flaw::kStray && i == 7) sink->Touch(i, this, 1);
+      batch.answers[i] = block[0] & block[kLineBytes - 1];
+      if (flaw_ == Flaw::kHiddenLoad) batch.answers[i] &= *static_cast<const volatile uint8_t*>(far);
+      if (flaw_ == Flaw::kHiddenPrefetch) __builtin_prefetch(far);
+    }
+  }
+
+  Flaw flaw_;
+  Buffer memory_;
+};
+
+inline Design FlawedDesign(const std::string& name, Flaw flaw) {
+  return {.name = name, .build = [flaw](const Settings& /*settings*/, const BuildRequest& request) {
+            return std::make_unique<FlawedFilter>(flaw, request);
+          }};
+}
+
+}  // namespace lb
