@@ -28,32 +28,35 @@ HWY_INLINE uint32_t RankOf(const uint8_t* line, uint32_t place, uint32_t per_lin
   return rank & (static_cast<int64_t>(own) >> 63);
 }
 
+// What the vector steps need of a table.
+struct KeptTable {
+  HWY_INLINE explicit KeptTable(const TableView& table)
+      : factor(table.line_of.factor),
+        shift(table.line_of.shift),
+        per_line(table.per_line),
+        before_values(table.FirstValue() - 1) {}
+
+  Kept factor;
+  Kept shift;
+  Kept per_line;
+  Kept before_values;
+  Kept first_end{63};
+  Kept second_end{127};
+  Kept last_word{kLineBytes - 8};
+  Kept last_bit{kLineBits - 1};
+};
+
 #if LB_EIGHTS
 
-// `negative` in the lanes where `sign` has its top bit, else `otherwise`.
-HWY_INLINE V64 BySign(V64 sign, V64 negative, V64 otherwise) {
-#if LB_AVX512
-  return V64{_mm512_mask_blend_epi64(_mm512_movepi64_mask(sign.raw), otherwise.raw, negative.raw)};
-#else
-  return V64{_mm256_castpd_si256(_mm256_blendv_pd(
-      _mm256_castsi256_pd(otherwise.raw), _mm256_castsi256_pd(negative.raw), _mm256_castsi256_pd(sign.raw)))};
-#endif
-}
-
-// Drops the bits of a word that lie past a block's own, `above` being how far the word's top bit is past it.
-// On x86 a shift by 64 or more leaves nothing, which is right for a word that lies wholly past it.
-HWY_INLINE V64 UpToOwn(V64 words, V64 above) {
-#if LB_AVX512
-  return V64{_mm512_sllv_epi64(words.raw, _mm512_max_epi32(above.raw, _mm512_setzero_si512()))};
-#else
-  return V64{_mm256_sllv_epi64(words.raw, _mm256_max_epi32(above.raw, _mm256_setzero_si256()))};
-#endif
-}
-
-HWY_INLINE V64 CountThree(V64 a, V64 b, V64 c) {
+// The set bits of `c`, and of `a` and `b` in the lanes of their masks.
+HWY_INLINE V64 CountThree(M64 with_a, V64 a, M64 with_b, V64 b, V64 c) {
 #if HWY_TARGET == HWY_AVX3_DL
-  return hn::Add(hn::Add(hn::PopulationCount(a), hn::PopulationCount(b)), hn::PopulationCount(c));
+  return hn::Add(hn::Add(V64{_mm512_maskz_popcnt_epi64(with_a.raw, a.raw)},
+                         V64{_mm512_maskz_popcnt_epi64(with_b.raw, b.raw)}),
+                 hn::PopulationCount(c));
 #else
+  a = hn::IfThenElseZero(with_a, a);
+  b = hn::IfThenElseZero(with_b, b);
   // A full adder leaves two words to count, and one sum of bytes serves both.
   const hn::Repartition<uint8_t, D64> d8;
   const V64 differ = hn::Xor(a, b);
@@ -72,14 +75,10 @@ HWY_INLINE V64 CountThree(V64 a, V64 b, V64 c) {
 }
 
 // The first three words of each lane's line.
-template <Fetch kFetch, class A>
+template <class A>
 HWY_INLINE void LoadThree(const uint8_t* lines, const uint64_t* offsets, const A& access, size_t key,
                           V64* words) {
-  if constexpr (kFetch == Fetch::kGather) {
-    for (size_t i = 0; i < 3; ++i) words[i] = access.template Words<kFetch>(key, lines + 8 * i, offsets);
-    return;
-  }
-  // Whole vectors, each from two keys' lines, and then a transposition.
+  // Whole vectors, each from two keys' lines, and then a transposition: three gathers are slower.
   const hn::Half<D64> half;
   offsets = A::FromMemory(offsets);
   V64 pairs[4];
@@ -101,26 +100,30 @@ HWY_INLINE void LoadThree(const uint8_t* lines, const uint64_t* offsets, const A
 #endif
 }
 
-// RankOf for the keys from `key` on, whose lines are at `offsets`.
+struct RankLanes {
+  V64 place;  // in the line, in 4-bit steps, of the value, if it is closed and has not moved
+  M64 closed;
+};
+
+// For the keys from `key` on, whose lines are at `offsets`.
 template <Fetch kFetch, class A>
-HWY_INLINE V64 Ranks(const TableView& table, const uint64_t* offsets, V64 places, const A& access,
-                     size_t key) {
+HWY_INLINE RankLanes Ranks(const TableView& table, const uint64_t* offsets, V64 places, const KeptTable& kept,
+                           const A& access, size_t key) {
   V64 words[3];
-  V64 above[3];
-  LoadThree<kFetch>(table.lines, offsets, access, key, words);
-  for (size_t i = 0; i < 3; ++i) {
-    above[i] = hn::Sub(Splat(64 * i + 63), places);
-    words[i] = UpToOwn(words[i], above[i]);
-  }
-  V64 ranks = CountThree(words[0], words[1], words[2]);
-  V64 own = BySign(above[1], words[2], BySign(above[0], words[1], words[0]));
+  LoadThree(table.lines, offsets, access, key, words);
+  const M64 past_first = Below(*kept.first_end, places);
+  const M64 past_second = Below(*kept.second_end, places);
+  V64 own = hn::IfThenElse(past_second, words[2], hn::IfThenElse(past_first, words[1], words[0]));
+  V64 further = *kept.before_values;
   for (uint32_t start = kUsualClosedBits; HWY_UNLIKELY(start < table.per_line); start += 64) {
-    const V64 word = UpToOwn(access.template Words<kFetch>(key, table.lines + start / 8, offsets),
-                             hn::Sub(Splat(start + 63), places));
-    ranks = hn::Add(ranks, hn::PopulationCount(word));
-    own = BySign(hn::Sub(Splat(start - 1), places), word, own);
+    const M64 past = Below(Splat(start - 1), places);
+    further = hn::Add(further, hn::IfThenElseZero(past, hn::PopulationCount(own)));
+    own = hn::IfThenElse(past, access.template Words<kFetch>(key, table.lines + start / 8, offsets), own);
   }
-  return BySign(own, ranks, Splat(0));
+  // The block's own bit goes to the top, and those of later blocks fall off.
+  own = hn::Shl(own, hn::AndNot(places, *kept.first_end));
+  const V64 ranks = CountThree(past_first, words[0], past_second, words[1], own);
+  return {hn::Add(ranks, further), Below(own, Splat(0))};
 }
 
 #endif  // LB_EIGHTS

@@ -53,6 +53,20 @@ using M64 = hn::Mask<D64>;
 
 HWY_INLINE V64 Splat(uint64_t x) { return hn::Set(D64(), x); }
 
+// A Splat that stays in memory. In a long loop g++ would make it afresh each time from a general register,
+// on a port that kernels are short of, where this costs only a load.
+class Kept {
+ public:
+  HWY_INLINE explicit Kept(uint64_t x) {
+    hn::Store(Splat(x), D64(), lanes_);
+    asm("" : "+m"(lanes_));
+  }
+  HWY_INLINE V64 operator*() const { return hn::Load(D64(), lanes_); }
+
+ private:
+  alignas(kLineBytes) uint64_t lanes_[hn::MaxLanes(D64())];
+};
+
 // The 64-bit product of each pair of lanes' low halves.
 HWY_INLINE V64 MulLow32(V64 a, V64 b) {
 #if HWY_TARGET == HWY_SCALAR

@@ -54,8 +54,8 @@ struct PlainTable {
   }
 
   template <Fetch kFetch, class A, class Send>
-  static HWY_INLINE uint32_t SendGroup(const TableView& table, TableSlot& slot, const A& access,
-                                       const Send& send) {
+  static HWY_INLINE uint32_t SendGroup(const TableView& table, const KeptTable& /*kept*/, TableSlot& slot,
+                                       const A& access, const Send& send) {
     alignas(kLineBytes) uint64_t shifts[kGroup];
     for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
       const V64 bit = MulLow32(hn::Load(D64(), slot.seed + i), Splat(table.plain_bits));
@@ -97,28 +97,40 @@ struct SplitTable {
   }
 
 #if LB_EIGHTS
+  // In its low bits, a word's bits from `first` % 64 on.
+  static HWY_INLINE V64 BitsFrom(V64 words, V64 first) {
+#if LB_AVX512
+    return V64{_mm512_rorv_epi64(words.raw, first.raw)};
+#else
+    return hn::Shr(words, hn::And(first, Splat(63)));
+#endif
+  }
+
   // Returns a bit for each key whose value moved, and that was therefore sent by a wrong one.
   template <Fetch kFetch, class A, class Send>
-  static HWY_INLINE uint32_t SendGroup(const TableView& table, TableSlot& slot, const A& access,
-                                       const Send& send) {
-    alignas(kLineBytes) uint64_t ranks[kGroup];
-    const V64 before_first = Splat(table.FirstValue() - 1);
-    for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
-      const V64 rank = Ranks<kFetch>(table, slot.offset, hn::Load(D64(), slot.seed + i), access, i);
-      hn::Store(rank, D64(), ranks + i);
-      // The word that holds the value; a moved value's wraps around within the line.
-      const V64 word = hn::And(hn::ShiftRight<1>(hn::Add(rank, before_first)), Splat(kLineBytes - 8));
-      hn::Store(hn::Add(hn::Load(D64(), slot.offset + i), word), D64(), slot.offset + i);
+  static HWY_INLINE uint32_t SendGroup(const TableView& table, const KeptTable& kept, TableSlot& slot,
+                                       const A& access, const Send& send) {
+    constexpr size_t kLanes = hn::MaxLanes(D64());
+    RankLanes ranks[kGroup / kLanes];
+    LB_UNROLL_GROUP
+    for (size_t i = 0; i < kGroup; i += kLanes) {
+      RankLanes& lanes = ranks[i / kLanes];
+      lanes = Ranks<kFetch>(table, slot.offset, hn::Load(D64(), slot.seed + i), kept, access, i);
+      // From here on in bits. A moved value's place lies past the line's end, and its word wraps around.
+      lanes.place = hn::ShiftLeft<2>(lanes.place);
+      const V64 word =
+          hn::OrAnd(hn::Load(D64(), slot.offset + i), hn::ShiftRight<3>(lanes.place), *kept.last_word);
+      hn::Store(word, D64(), slot.offset + i);
     }
     uint32_t moved = 0;
-    for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
-      const V64 rank = hn::Load(D64(), ranks + i);
-      const V64 shift = hn::And(hn::ShiftLeft<2>(hn::Add(rank, before_first)), Splat(63));
+    LB_UNROLL_GROUP
+    for (size_t i = 0; i < kGroup; i += kLanes) {
+      const auto [bit, closed] = ranks[i / kLanes];
       const V64 value =
-          hn::And(hn::Shr(access.template Words<kFetch>(i, table.lines, slot.offset), shift), Splat(15));
-      const M64 stays = Below(hn::And(hn::Load(D64(), slot.hash + i), Splat(15)), value);
-      send(i, hn::AndNot(stays, Below(Splat(0), rank)));
-      if (table.spill != Spill::kNone) moved |= MaskBits(D64(), Below(Splat(table.room), rank)) << i;
+          hn::And(BitsFrom(access.template Words<kFetch>(i, table.lines, slot.offset), bit), Splat(15));
+      send(i, hn::AndNot(Below(hn::And(hn::Load(D64(), slot.hash + i), Splat(15)), value), closed));
+      if (table.spill != Spill::kNone)
+        moved |= MaskBits(D64(), hn::And(closed, Below(*kept.last_bit, bit))) << i;
     }
     return moved;
   }
@@ -128,6 +140,8 @@ struct SplitTable {
 template <class Table, class Test, Fetch kFetch>
 struct Threshold {
   ThresholdView view;
+  KeptTable kept{view.table};
+  Kept block_count{view.blocks.count};
   using Slot = TableSlot;
   static constexpr bool kWide = std::is_same_v<Test, AnyWideTest>;
   // Narrower vectors have neither the shifts nor the loads to beat POPCNT on one key at a time.
@@ -156,22 +170,23 @@ struct Threshold {
     const TableView& table = view.table;
     for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
       const V64 hash = hashes(i);
-      const V64 block = FirstBlocks(hash, Splat(view.blocks.count));
-      const V64 line = hn::Shr(MulLow32(block, Splat(table.line_of.factor)), Splat(table.line_of.shift));
+      const V64 block = FirstBlocks(hash, *block_count);
+      const V64 line = hn::Shr(MulLow32(block, *kept.factor), *kept.shift);
       hn::Store(hash, D64(), slot.hash + i);
       hn::Store(hn::ShiftLeft<6>(line), D64(), slot.offset + i);
-      hn::Store(hn::Sub(block, MulLow32(line, Splat(table.per_line))), D64(), slot.seed + i);
+      hn::Store(hn::Sub(block, MulLow32(line, *kept.per_line)), D64(), slot.seed + i);
     }
     access.PrefetchGroup(table.lines, slot.offset);
   }
 
   struct Send {
     const BlocksView& blocks;
+    const Kept& count;
     Slot& slot;
 
     HWY_INLINE void operator()(size_t key, M64 away) const {
       const V64 hash = hn::Load(D64(), slot.hash + key);
-      const V64 block = SecondBlocks(hn::IfThenElse(away, hash, SwapHalves(hash)), Splat(blocks.count));
+      const V64 block = SecondBlocks(hn::IfThenElse(away, hash, SwapHalves(hash)), *count);
       hn::Store(kWide ? hn::Shl(block, Splat(Shift(blocks))) : hn::ShiftLeft<3>(block), D64(),
                 slot.offset + key);
       hn::Store(Test::Seeds(hash), D64(), slot.seed + key);
@@ -181,7 +196,8 @@ struct Threshold {
   template <class A>
   HWY_INLINE void Resolve(Slot& slot, const A& access) const {
     if constexpr (kAcrossKeys) {
-      uint32_t moved = Table::template SendGroup<kFetch>(view.table, slot, access, Send{view.blocks, slot});
+      uint32_t moved = Table::template SendGroup<kFetch>(view.table, kept, slot, access,
+                                                         Send{view.blocks, block_count, slot});
       for (; HWY_UNLIKELY(moved != 0); moved &= moved - 1) {
         const int i = std::countr_zero(moved);
         slot.offset[i] = FindHome(view, slot.hash[i], access, i);

@@ -51,7 +51,25 @@ struct WordTest {
   }
 
   static HWY_INLINE bool Holds(const BlocksView& view, const uint8_t* block, uint64_t hash) {
-    return HoldsSeed(Untraced{}.Read<uint64_t>(0, block), Spread(hash), view.k);
+    const auto word = Untraced{}.Read<uint64_t>(0, block);
+#if LB_AVX512 || HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4
+    // Even one key's positions are tested sooner as a vector's bytes than one by one.
+    if (HWY_LIKELY(view.k <= 8)) {
+      const __m128i positions = _mm_cvtsi64_si128(Spread(hash));
+#if HWY_TARGET == HWY_AVX3_DL
+      const __m128i missing = _mm_andnot_si128(_mm_multishift_epi64_epi8(positions, _mm_cvtsi64_si128(word)),
+                                               _mm_cvtsi64_si128(0x0101010101010101));
+#else
+      const __m128i sevens = _mm_cvtsi64_si128(0x0707070707070707);
+      const __m128i bytes =
+          _mm_shuffle_epi8(_mm_cvtsi64_si128(word), _mm_and_si128(_mm_srli_epi64(positions, 3), sevens));
+      const __m128i missing = _mm_andnot_si128(
+          bytes, _mm_shuffle_epi8(_mm_cvtsi64_si128(0x8040201008040201), _mm_and_si128(positions, sevens)));
+#endif
+      return static_cast<uint64_t>(_mm_cvtsi128_si64(missing)) << (64 - 8 * view.k) == 0;
+    }
+#endif
+    return HoldsSeed(word, Spread(hash), view.k);
   }
 
 #if HWY_TARGET != HWY_SCALAR
@@ -92,6 +110,11 @@ struct WordTest {
         _mm_shuffle_epi8(bytes, _mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15));
     _mm_storeu_si128(reinterpret_cast<__m128i*>(answers),
                      _mm_abs_epi8(_mm_cmpeq_epi8(any, _mm_setzero_si128())));
+#elif LB_AVX512
+    const __m512i low = MissingAt<kOverEight>(view, slot, access, 0).raw;
+    const __m512i high = MissingAt<kOverEight>(view, slot, access, 8).raw;
+    StoreAnswers(_mm512_kunpackb(_mm512_testn_epi64_mask(high, high), _mm512_testn_epi64_mask(low, low)),
+                 answers);
 #else
     uint32_t yes = 0;
     for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
