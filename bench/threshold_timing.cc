@@ -151,9 +151,9 @@ Records BitsAgainstTime(uint64_t bytes, const TimingOptions& options) {
 }
 
 Records BuilderTimes(Trials& trials, const TimingOptions& options) {
-  const std::vector<std::string> filters = {"blocked:block=64", kWorst,
-                                            "threshold-worst:builder=balanced,block=64",
-                                            "threshold-worst:builder=rate,block=64", "threshold-inline"};
+  const std::vector<std::string> filters = {"blocked:block=64", kCarry + "z=1",
+                                            "threshold-carry:builder=balanced,block=64",
+                                            "threshold-carry:builder=rate,block=64", "threshold-inline"};
   const std::vector<uint64_t> keys = PresentKeys(options.race.seed, kLarge);
   std::vector<Runner> runners;
   for (const std::string& filter : filters) {

@@ -14,7 +14,7 @@ struct BloomView {
 };
 
 // A key's first probe is its hash, and each later one follows from the one before.
-constexpr uint64_t NextProbe(uint64_t probe) { return MixRound(std::rotl(probe, 32), 1); }
+constexpr uint64_t NextProbe(uint64_t probe) { return MixRound(std::rotl(probe, 32), kMixFactors[1]); }
 constexpr uint64_t ProbeWord(uint64_t probe, uint64_t words) { return FirstBlock(probe, words); }
 constexpr uint32_t ProbeBit(uint64_t probe) { return probe & 63; }
 

@@ -9,21 +9,23 @@
 
 namespace lb {
 
+using MixFactors = std::array<uint64_t, 4>;
 // Even, so that each round of Mix can be undone and no two keys share a hash.
-inline constexpr std::array<uint32_t, 4> kMixFactors = {0x9E3779B8, 0xD256D192, 0xCD9E8D56, 0xB5297A4C};
+inline constexpr MixFactors kMixFactors = {0x9E3779B8, 0xD256D192, 0xCD9E8D56, 0xB5297A4C};
 
 constexpr uint64_t Low32(uint64_t x) { return x & 0xFFFFFFFF; }
 
-constexpr uint64_t MixRound(uint64_t x, size_t round) { return x ^ (Low32(x) * kMixFactors[round]); }
+constexpr uint64_t MixRound(uint64_t x, uint64_t factor) { return x ^ (Low32(x) * factor); }
 
 // Built from 32 x 32 -> 64-bit products, the widest multiply that is one instruction on every vector
 // unit, so that the hash favours no instruction set. With three rounds, patterned keys show in the rates.
 // So they do with a swap between the middle two, which would only multiply a small upper half twice.
-constexpr uint64_t Mix(uint64_t x) {
-  x = std::rotl(MixRound(x, 0), 32);
-  x = std::rotl(MixRound(MixRound(x, 1), 2), 32);
-  return MixRound(x, 3);
+constexpr uint64_t MixBy(uint64_t x, const MixFactors& factors) {
+  x = std::rotl(MixRound(x, factors[0]), 32);
+  x = std::rotl(MixRound(MixRound(x, factors[1]), factors[2]), 32);
+  return MixRound(x, factors[3]);
 }
+constexpr uint64_t Mix(uint64_t x) { return MixBy(x, kMixFactors); }
 
 constexpr uint64_t HashOf(uint64_t key, KeyForm form) { return form == KeyForm::kRaw ? Mix(key) : key; }
 

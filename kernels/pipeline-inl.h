@@ -91,6 +91,14 @@ HWY_INLINE void RunPipeline(const Probe probe, const Batch& batch, LoadSink* sin
     std::memcpy(answers + whole * kGroup, last_answers, count % kGroup);
 }
 
+// Out of cache, as many single lookups overlap as fit in the reorder buffer. A factor that is read from
+// memory takes no entry there, so the compiler is kept from knowing them.
+HWY_INLINE uint64_t MixOne(uint64_t key) {
+  static MixFactors factors = kMixFactors;
+  asm("" : "+m"(factors));
+  return MixBy(key, factors);
+}
+
 template <class Probe>
 struct Entries {
   using View = decltype(Probe::view);
@@ -102,7 +110,7 @@ struct Entries {
     RunPipeline<Probe, true>(Probe{*static_cast<const View*>(view)}, batch, &sink);
   }
   static bool OneRaw(const void* view, uint64_t key) {
-    return Probe::One(*static_cast<const View*>(view), Mix(key));
+    return Probe::One(*static_cast<const View*>(view), MixOne(key));
   }
   static bool OneHashed(const void* view, uint64_t hash) {
     return Probe::One(*static_cast<const View*>(view), hash);

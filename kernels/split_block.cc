@@ -27,11 +27,15 @@ struct SplitTest {
 
   static HWY_INLINE bool Holds(const BlocksView& /*view*/, const uint8_t* block, uint64_t hash) {
     const auto* words = reinterpret_cast<const uint32_t*>(block);
+#if LB_EIGHTS
+    return _mm256_testc_si256(hn::Load(D(), words).raw, WordBits(hash, 0).raw) != 0;
+#else
     auto missing = hn::Zero(D());
     for (size_t word = 0; word < 8; word += hn::Lanes(D())) {
       missing = hn::Or(missing, hn::AndNot(hn::Load(D(), words + word), WordBits(hash, word)));
     }
     return AllZero(D(), missing);
+#endif
   }
 
 #if LB_EIGHTS

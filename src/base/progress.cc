@@ -52,8 +52,8 @@ void Progress::Advance(double amount) {
   using std::chrono_literals::operator""ms;
   done_ += amount;
   const Clock::time_point now = Clock::now();
-  // A log gets no line before some work is done, so that an early error stands alone.
-  if (done_ == 0 && !OnTerminal()) return;
+  // A log gets no line in the first seconds, so that an early error stands alone.
+  if (now - start_ < 3000ms && !OnTerminal()) return;
   if (now - shown_ < (OnTerminal() ? 100ms : 5000ms)) return;
   shown_ = now;
   const double share = total_ > 0 ? std::min(done_ / total_, 1.0) : 0;

@@ -110,7 +110,14 @@ Table ClaimsTable(std::span<const Record> claims) {
     Record& row = table.rows.emplace_back();
     row.SetValue("claim", claim.Get("claim"));
     row.Set("published", relation.size() > 1 ? fmt::format("{} {}", relation, published) : published);
-    for (const char* field : {"measured", "low", "high", "verdict"}) row.SetValue(field, claim.Get(field));
+    // Five digits, since lines a lookup differ from two only in the last of them.
+    for (const char* field : {"measured", "low", "high"}) {
+      const std::optional<double> figure = claim.Number(field);
+      row.Set(field, figure
+                         ? fmt::format(fmt::runtime(std::abs(*figure) < 1e5 ? "{:.5g}" : "{:.0f}"), *figure)
+                         : "n/a");
+    }
+    row.SetValue("verdict", claim.Get("verdict"));
     if (claim.Text("verdict") != "holds" && !claim.Text("note").empty()) {
       table.note += fmt::format("{}: {}\n", claim.Text("claim"), claim.Text("note"));
     }

@@ -93,7 +93,7 @@ TEST_CASE("the large tables' bits and lines are those of a counting model") {
   for (const Expected& expected : {Expected{"threshold-plain", 4, 4, 2, 2},
                                    {"threshold-worst", 3.53, 3.71, 2, 2},
                                    {"threshold-overflow", 3.36, 3.41, 2.002, 2.004},
-                                   {"threshold-carry", 3.26, 3.283, 2.003, 2.006},
+                                   {"threshold-carry", 3.26, 3.283, 2.0025, 2.0055},
                                    {"threshold-carry:z=0.5", 3.2, 3.222, 2.01, 2.024}}) {
     INFO(std::string(expected.spec));
     const auto filter = Large(expected.spec);
@@ -111,7 +111,7 @@ TEST_CASE("thresholds' rates at 16 bits a key are those of a counting model") {
                                       {"threshold-carry:block=128", 0.114},
                                       {"threshold-carry:block=256", 0.075},
                                       {"threshold-carry:block=512", 0.059},
-                                      {"threshold-carry:builder=balanced", 0.155},
+
                                       {"threshold-inline:lowest=28", 0.067},
                                       {"threshold-inline", 0.054}}) {
     INFO(std::string(spec));
@@ -121,6 +121,7 @@ TEST_CASE("thresholds' rates at 16 bits a key are those of a counting model") {
 
 TEST_CASE("the better rules are better") {
   const auto rate = [](const char* spec) { return Large(spec)->PredictedRate().value(); };
+  CHECK(rate("threshold-carry:builder=balanced") <= 0.0016);
   CHECK(rate("threshold-carry:builder=rate") < rate("threshold-carry:builder=balanced"));
   CHECK(rate("two-choice:by=bits") < rate("two-choice:by=load"));
   const auto in_line = Large("threshold-inline");

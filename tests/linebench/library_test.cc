@@ -60,6 +60,26 @@ TEST_CASE("every design that has a saved form answers alike once loaded, and the
   }
 }
 
+// Each was built from the squares of 0 to 299 in 1 KiB. They are never written again.
+TEST_CASE("filters saved in format 1 still hold their keys") {
+  std::vector<uint64_t> squares;
+  std::vector<uint64_t> others;
+  for (uint64_t i = 0; i < 300; ++i) {
+    squares.push_back(i * i);
+    others.push_back(i * i + 2);
+  }
+  size_t files = 0;
+  for (const auto& file :
+       std::filesystem::directory_iterator(lb::SourceDir() + "/tests/fixtures/v1/filters")) {
+    INFO(file.path().string());
+    const Filter filter = Filter::Load(file.path());
+    CHECK(Yeses(filter, squares) == 300);
+    CHECK(Yeses(filter, others) < 10);
+    ++files;
+  }
+  CHECK(files >= 17);
+}
+
 TEST_CASE("a loaded filter takes more keys, if its design does") {
   const TempDir dir;
   const std::vector<uint64_t> keys = lb::PresentKeys(2, 20000);

@@ -32,7 +32,10 @@ TEST_CASE("trials build one filter a seed, and account for a block's bits") {
   CHECK(trials.Of(kWorst, &Built::Outside, kSmall).Mean() == 0);
   CHECK(trials.Of(kOverflow + "z=1", &Built::FieldWidth, kSmall).Mean() == 13);
   CHECK(trials.Of(kOverflow + "z=1", &Built::FieldWidth).Mean() == 19);
-  CHECK(std::abs(trials.Of(kOverflow + "z=1", &Built::Room).Mean() - 0.15) < 0.03);
+  // One standard deviation of 151 blocks' closed count, rounded up, and the bits that a line leaves unused.
+  const double least_room = 4 * std::sqrt(0.25 / 151);
+  CHECK(trials.Of(kOverflow + "z=1", &Built::Room).Range().low > least_room - 0.001);
+  CHECK(trials.Of(kOverflow + "z=1", &Built::Room).Range().high < least_room + 8.0 / 151);
   CHECK(std::abs(trials.Rates(kWorst).Mean() - 0.00225) < 0.0001);
 }
 

@@ -9,6 +9,7 @@ namespace lb {
 namespace {
 
 constexpr int kPasses = 8;
+constexpr int kSettlingPasses = 4;
 constexpr uint32_t kMostChoices = 16;  // thresholds below "open" that a layout can store
 constexpr size_t kMoveLead = 48;       // keys between a prefetch and its use
 
@@ -82,15 +83,21 @@ class Descent {
     }
   }
 
+  // Loads are small whole numbers, so many moves cost nothing, and a descent that never made them would soon
+  // be stuck. Until the last passes, which send few keys away, every other one breaks ties by sending more.
   template <class Cost>
-  Thresholds Run(Cost cost) {
-    for (int pass = 0; pass < kPasses; ++pass) {
+  void Run(Cost cost, int passes) {
+    for (int pass = 0; pass < passes; ++pass) {
       cost.StartPass(blocks_);
       uint32_t start = 0;
       for (size_t i = 0; i < blocks_.size(); start = ends_[i++]) {
-        Improve(blocks_[i], {movable_.As<uint32_t>() + start, ends_[i] - start}, cost, pass % 2 == 0);
+        Improve(blocks_[i], {movable_.As<uint32_t>() + start, ends_[i] - start}, cost,
+                pass % 2 == 0 && pass < passes - kSettlingPasses);
       }
     }
+  }
+
+  Thresholds Result() const {
     Thresholds thresholds(blocks_.size());
     std::ranges::transform(blocks_, thresholds.begin(), [](Block block) { return block.threshold; });
     return thresholds;
@@ -99,9 +106,6 @@ class Descent {
  private:
   Block& Second(uint32_t key) const { return blocks_[SecondBlock(key, blocks_.size())]; }
 
-  // Loads are small whole numbers, so many moves cost nothing, and a descent that never made them would soon
-  // be stuck. Passes therefore take turns to break ties by `sending_more` keys and fewer. The last sends
-  // fewer, which closes fewest blocks.
   template <class Cost>
   void Improve(Block& block, std::span<const uint32_t> keys, const Cost& cost, bool sending_more) const {
     using Amount = decltype(cost.OneMore(block));
@@ -152,8 +156,12 @@ class Descent {
 
 Thresholds Balance(const SortedHashes& hashes, uint64_t blocks, const ClosingRule& rule) {
   Descent descent(hashes, blocks, rule);
-  if (rule.builder == Builder::kBalanced) return descent.Run(SquaredLoads());
-  return descent.Run(ExpectedRate(rule, static_cast<double>(hashes.All().size()) / blocks));
+  descent.Run(SquaredLoads(), kPasses);
+  // The rate has no ties to move along, and by itself gets stuck at a worse rate than squared loads reach.
+  if (rule.builder == Builder::kRate) {
+    descent.Run(ExpectedRate(rule, static_cast<double>(hashes.All().size()) / blocks), kSettlingPasses);
+  }
+  return descent.Result();
 }
 
 }  // namespace lb

@@ -39,7 +39,7 @@ std::vector<double> PowerTicks(double least, double most, double base, const std
 }
 
 std::vector<double> TickValues(const ChartAxis& axis, double least, double most) {
-  if (axis.log && axis.bytes && most > 2 * least) return PowerTicks(least, most, 2, {1});
+  if (axis.log && axis.bytes && most > 4 * least) return PowerTicks(least, most, 2, {1});
   if (!axis.log || most < 8 * least) return EvenTicks(least, most);
   return most < 1000 * least ? PowerTicks(least, most, 10, {1, 2, 5}) : PowerTicks(least, most, 10, {1});
 }

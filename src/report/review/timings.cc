@@ -110,9 +110,9 @@ std::string Digits(double x) {
 std::string Percent(double fraction) { return Digits(100 * fraction) + "%"; }
 
 std::string TimeText(double ns) {
-  if (ns < 1e3) return Digits(ns) + " ns";
-  if (ns < 1e6) return Digits(ns / 1e3) + " µs";
-  return ns < 1e9 ? Digits(ns / 1e6) + " ms" : Digits(ns / 1e9) + " s";
+  if (ns < 999.5) return Digits(ns) + " ns";
+  if (ns < 999.5e3) return Digits(ns / 1e3) + " µs";
+  return ns < 999.5e6 ? Digits(ns / 1e6) + " ms" : Digits(ns / 1e9) + " s";
 }
 
 }  // namespace lb

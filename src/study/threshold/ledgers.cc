@@ -15,11 +15,11 @@ void AddWidths(Trials& trials, Records& records) {
     const auto rate = [&](const char* filter) {
       return RateText(trials.Rates(fmt::format("{}block={}", filter, block)));
     };
-    const std::string split = fmt::format("threshold-worst:block={}", block);
+    const std::string split = fmt::format("threshold-carry:z=1,block={}", block);
     Record row = LedgerRow("False positives at 16 bits a key, counted, by block width").Set("block", block);
     row.Set("no threshold", rate("blocked:")).Set("plain 4-bit", rate("threshold-plain:"));
-    row.Set("plain 3-bit", rate("threshold-plain:bits=3,")).Set("split", rate("threshold-worst:"));
-    row.Set("split, balanced", rate("threshold-worst:builder=balanced,"));
+    row.Set("plain 3-bit", rate("threshold-plain:bits=3,")).Set("carry", rate("threshold-carry:z=1,"));
+    row.Set("carry, balanced", rate("threshold-carry:builder=balanced,"));
     row.Set("closed, %", RangeText(trials.Of(split, &Built::ClosedShare), 1, 100));
     records.push_back(row.Set("k", trials.Of(split, &Built::k).Mean()));
   }

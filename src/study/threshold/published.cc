@@ -108,11 +108,15 @@ class Judges {
   void Rates() {
     const Sample plain = trials_.Rates("threshold-plain:block=64");
     const Sample worst = trials_.Rates(kWorst);
-    Add({"rate.split_under_plain", "5%", "the worst line's rate, below the plain 4-bit table's"},
-        (plain - worst) / plain);
-    Sample means = {worst.Mean()};
-    for (const std::string& table : {kOverflow, kReserve, kCarry})
-      means.push_back(trials_.Rates(table + "z=1").Mean());
+    Sample means;
+    Sample splits(trials_.Seeds());
+    for (const std::string& filter : {kWorst, kOverflow + "z=1", kReserve + "z=1", kCarry + "z=1"}) {
+      const Sample rates = trials_.Rates(filter);
+      means.push_back(rates.Mean());
+      for (size_t seed = 0; seed < rates.size(); ++seed) splits[seed] += rates[seed] / 4;
+    }
+    Add({"rate.split_under_plain", "5%", "four split tables' mean rate, below the plain 4-bit table's"},
+        (plain - splits) / plain);
     Add({"rate.splits_alike", "1",
          "the range of four split tables' mean rates, over the range of one's seeds", Claim::kAtMost},
         {(means.Range().high - means.Range().low) / (worst.Range().high - worst.Range().low)});
