@@ -38,17 +38,19 @@ std::variant<uint64_t, Shortfall> SizeCandidate(const FilterSpec& spec, const Ke
     return Shortfall{Shortfall::kMemory, 0,
                      fmt::format("cannot be built in the {} bits a key that --memory allows", Digits(bits))};
   }
-  const std::optional<double> bits = BitsForRate(spec, source, request.keys, *request.rate);
+  const std::optional<BitsRange> bits = BitsForRate(spec, source, request.keys, *request.rate);
   if (!bits) {
     return Shortfall{
         Shortfall::kRate, 0,
         fmt::format("does not reach --fpr {} within {} bits a key", Percent(*request.rate), kMostBitsPerKey)};
   }
-  const uint64_t bytes = BytesAtBits(request.keys, *bits);
-  if (bytes <= request.memory.value_or(bytes)) return bytes;
-  return Shortfall{Shortfall::kMemory, static_cast<double>(bytes),
-                   fmt::format("needs {} ({} bits a key) for --fpr {}, more than --memory {}",
-                               BytesText(bytes), *bits, Percent(*request.rate), BytesText(*request.memory))};
+  const uint64_t bytes = BytesAtBits(request.keys, bits->least);
+  const uint64_t memory = request.memory.value_or(UINT64_MAX);
+  if (bytes <= memory) return std::min(BytesAtBits(request.keys, bits->most), memory);
+  return Shortfall{
+      Shortfall::kMemory, static_cast<double>(bytes),
+      fmt::format("needs {} ({} bits a key) for --fpr {}, more than --memory {}", BytesText(bytes),
+                  bits->least, Percent(*request.rate), BytesText(*request.memory))};
 }
 
 void RequirePossible(const AdviceRequest& request) {

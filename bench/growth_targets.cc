@@ -82,18 +82,20 @@ void AddStackTargets(const Setting& setting, Keys keys, Keys queries, Records& r
       TargetRow("lookup speed over ten blocked layers'", Bound::kAtLeast, 3, Ratio(times[2], times[0])));
 }
 
-void AddPauseTarget(const Setting& setting, Keys keys, Records& records) {
+// Both on small pages: the first touch of a huge one is itself a pause, and in a virtual machine a long one.
+void AddPauseTarget(Setting setting, Keys keys, Records& records) {
+  setting.pages = Pages::k4k;
   const GrowthPlan incremental = setting.Incremental(GrowthPolicy::kDualWrite);
   const Pauses at_once = TimePauses({setting.OnRate(), keys}, 0);
   const Pauses spread = TimePauses({incremental, keys}, 0);
   records.push_back(TargetRow("longest pause, incremental over at once, 20M keys", Bound::kAtMost, 0.01,
                               {spread.longest_ns / at_once.longest_ns}));
-  records.push_back(
-      Finding(fmt::format("On the way to 20 million keys the longest insert takes {:.3g} ms with rebuilds at "
-                          "once and {:.3g} ms with "
-                          "{}; with the system's interruptions left in, {:.3g} and {:.3g} ms.",
-                          at_once.longest_ns / 1e6, spread.longest_ns / 1e6, incremental.name,
-                          at_once.longest_seen_ns / 1e6, spread.longest_seen_ns / 1e6)));
+  records.push_back(Finding(fmt::format(
+      "On 4 KiB pages, on the way to 20 million keys, the longest insert takes {:.3g} ms with rebuilds at "
+      "once and {:.3g} ms with "
+      "{}; with the system's interruptions left in, {:.3g} and {:.3g} ms.",
+      at_once.longest_ns / 1e6, spread.longest_ns / 1e6, incremental.name, at_once.longest_seen_ns / 1e6,
+      spread.longest_seen_ns / 1e6)));
 }
 
 // A table whose forecast was right never grows, so only the caches can slow it.
@@ -105,7 +107,7 @@ void AddFlatnessTarget(const Setting& setting, Keys keys, Records& records) {
     runs.push_back({setting.Incremental(GrowthPolicy::kDualWrite), keys.Slice(0, count)});
     runs.push_back({foreseen.OnRate(), keys.Slice(0, count)});
   }
-  const std::vector<Timing> times = RaceInserts(runs, 2);
+  const std::vector<Timing> times = RaceInserts(runs, 1);
   const auto over_control = [&](size_t i) { return times[i].ns.value / times[i + 1].ns.value; };
   records.push_back(TargetRow("insert time, 20M keys over 2M, cache effects aside", Bound::kAtMost, 1.25,
                               {over_control(2) / over_control(0)}));

@@ -105,6 +105,7 @@ std::vector<Contender> BuildAll(Stage& stage, Workload workload) {
 // One contender on one instruction set, tuned and checked.
 struct Entry {
   const Contender* contender;
+  Isa isa;
   LookupLoop loop;
   Record row;
 };
@@ -133,7 +134,7 @@ class HeatRunner {
   struct Group {
     size_t first;  // the entries'
     size_t dry;
-    std::optional<size_t> twin;
+    size_t twins;
   };
 
   Queries& QueriesFor(bool as_bytes) {
@@ -146,7 +147,8 @@ class HeatRunner {
     return QueriesFor(TakesBytes(bench_.source, *contender.spec->design));
   }
 
-  Entry MakeEntry(const Contender& contender, Isa isa) {
+  // One for each finalist of the tuning. All are raced, and only the fastest gets a row.
+  std::vector<Entry> MakeEntries(const Contender& contender, Isa isa) {
     Queries& queries = QueriesFor(contender);
     const LookupKernels kernels = contender.parts.front()->Kernels(isa);
     std::vector<LookupLoop> loops(kernels.size(), {{}, queries.All(), heat_.mode, heat_.shape.step});
@@ -157,21 +159,25 @@ class HeatRunner {
         loops[i].targets.push_back({part->View(), kernel.batch, kernel.OneFor(queries.All().form)});
       }
     }
-    Entry entry = {&contender, loops.front(), contender.row};
+    Entry entry = {&contender, isa, loops.front(), contender.row};
     entry.row.Set("isa", IsaName(kernels.front().isa));
-    if (heat_.mode != Mode::kBatch) return entry;
+    if (heat_.mode != Mode::kBatch) return {entry};
 
     std::vector<uint8_t> scratch(heat_.shape.step);
     Warm(*contender.parts.front());
-    const Tuned best = Tune(kernels, heat_.shape.step, [&](const Tuned& tuned) {
+    const std::vector<Tuned> finalists = Finalists(kernels, heat_.shape.step, [&](const Tuned& tuned) {
       loops[tuned.variant].prefetch = tuned.prefetch;
       loops[tuned.variant].Run(queries.Take(kTrialKeys), kTrialKeys, scratch.data());
     });
-    entry.loop = loops[best.variant];
-    entry.loop.prefetch = best.prefetch;
-    entry.row.Set("kernel", best.kernel.name);
-    if (best.kernel.prefetches) entry.row.Set("prefetch", PrefetchName(best.prefetch));
-    return entry;
+    std::vector<Entry> entries;
+    for (const Tuned& tuned : finalists) {
+      Entry& finalist = entries.emplace_back(entry);
+      finalist.loop = loops[tuned.variant];
+      finalist.loop.prefetch = tuned.prefetch;
+      finalist.row.Set("kernel", tuned.kernel.name);
+      if (tuned.kernel.prefetches) finalist.row.Set("prefetch", PrefetchName(tuned.prefetch));
+    }
+    return entries;
   }
 
   // The very loop that is timed must answer every query as an already checked kernel does.
@@ -179,9 +185,10 @@ class HeatRunner {
     const std::span isas = stage_.Isas(*contender.spec);
     std::vector<uint8_t> expected;
     std::vector<Entry> entries;
-    for (const Isa isa : is_twin ? isas.last(1) : isas) {
-      Entry& entry = entries.emplace_back(MakeEntry(contender, isa));
-      if (expected.empty()) expected = Expected(entry.loop, contender, isa);
+    for (const Isa isa : is_twin ? isas.last(1) : isas)
+      std::ranges::move(MakeEntries(contender, isa), std::back_inserter(entries));
+    for (Entry& entry : entries) {
+      if (expected.empty()) expected = Expected(entry.loop, contender, entry.isa);
       if (entry.loop.Answers() != expected) {
         throw Failure(fmt::format("{}: the timed {} lookup changes its answers, so it gets no time",
                                   contender.spec->label, entry.row.Text("isa")));
@@ -194,11 +201,7 @@ class HeatRunner {
           .Set("queries", expected.size());
       if (contender.spec->design->tests_keys) entry.row.Set("positives", std::ranges::count(expected, 1));
     }
-    if (is_twin) {
-      twin_ = std::move(entries.front());
-    } else {
-      std::ranges::move(entries, std::back_inserter(entries_));
-    }
+    std::ranges::move(entries, std::back_inserter(is_twin ? twins_ : entries_));
   }
 
   // The first variant's answers, in batches as long as the parts allow.
@@ -228,7 +231,8 @@ class HeatRunner {
     LookupLoop dry = entries_.front().loop;
     std::ranges::fill(dry.targets, DryTarget());
     group.dry = add(dry, entries_.front(), true);
-    if (twin_) group.twin = add(twin_->loop, *twin_, false);
+    group.twins = runners_.size();
+    for (const Entry& twin : twins_) add(twin.loop, twin, false);
     groups_.push_back(group);
   }
 
@@ -239,12 +243,31 @@ class HeatRunner {
     Race(runners_, {.repetitions = static_cast<int>(bench_.counters.Passes() - rounds)});
   }
 
-  double NoiseOf(const Group& group) const {
-    for (size_t i = entries_.size(); twin_ && group.twin && i-- > 0;) {
-      if (entries_[i].contender->spec != twin_->contender->spec) continue;
-      return Noise(timings_[group.first + i], timings_[*group.twin]);
+  // The place in `entries` of each contender's fastest finalist on each instruction set.
+  std::vector<size_t> Winners(const std::vector<Entry>& entries, size_t first_runner) const {
+    std::vector<size_t> winners;
+    for (size_t i = 0; i < entries.size(); ++i) {
+      if (i == 0 || entries[i].contender != entries[i - 1].contender ||
+          entries[i].isa != entries[i - 1].isa) {
+        winners.push_back(i);
+      } else if (timings_[first_runner + i].ns.value < timings_[first_runner + winners.back()].ns.value) {
+        winners.back() = i;
+      }
     }
-    return NAN;
+    return winners;
+  }
+
+  double NoiseOf(const Group& group) const {
+    double noise = NAN;
+    for (const size_t twin : Winners(twins_, group.twins)) {
+      for (const size_t i : Winners(entries_, group.first)) {
+        if (entries_[i].contender->spec != twins_[twin].contender->spec ||
+            entries_[i].isa != twins_[twin].isa)
+          continue;
+        noise = Noise(timings_[group.first + i], timings_[group.twins + twin]);
+      }
+    }
+    return noise;
   }
 
   std::vector<Record> Records() const {
@@ -252,7 +275,7 @@ class HeatRunner {
     std::vector<Record> by_thread;
     for (const Group& group : groups_) {
       const Readers& dry = readers_[group.dry];
-      for (size_t i = 0; i < entries_.size(); ++i) {
+      for (const size_t i : Winners(entries_, group.first)) {
         const Readers& readers = readers_[group.first + i];
         Record& row = rows.emplace_back(entries_[i].row);
         SetTime(row, timings_[group.first + i]);
@@ -266,7 +289,7 @@ class HeatRunner {
     AddSpeedups(rows);
     AddScaling(rows);
     if (std::ranges::count(bench_.plan.threads, 1) == 0)
-      rows.erase(rows.begin(), rows.begin() + entries_.size());
+      rows.erase(rows.begin(), rows.begin() + Winners(entries_, 0).size());
     std::ranges::move(by_thread, std::back_inserter(rows));
     return rows;
   }
@@ -276,7 +299,7 @@ class HeatRunner {
   Heat heat_;
   std::map<bool, Queries> queries_;
   std::vector<Entry> entries_;
-  std::optional<Entry> twin_;
+  std::vector<Entry> twins_;
   std::deque<Team> teams_;
   std::deque<Readers> readers_;
   std::vector<Runner> runners_;

@@ -1,7 +1,7 @@
 // The experiments of `linebench prefetch`. Each gives ledgers, a chart and a finding.
 #pragma once
 
-#include "bench/race.h"
+#include "bench/rows.h"
 #include "filters/design.h"
 #include "measure/lines/witnesses.h"
 
@@ -36,9 +36,7 @@ inline Record PrefetchFinding(std::string_view text) {
   return Record{"finding"}.Set("topic", "prefetch").Set("text", text);
 }
 
-// "0.62 [0.60, 0.65]"; not measured if it has no value.
-Value WithInterval(const Estimate& estimate, int digits);
-// "12.5 +-3%", for wide tables.
+// "12.5 ±3%", for wide tables.
 std::string WithSpread(const Estimate& estimate);
 
 }  // namespace lb

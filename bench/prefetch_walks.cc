@@ -163,15 +163,9 @@ void AddWalkPrefetches(std::vector<Record>& records, const WalkGround& ground, c
 
 }  // namespace
 
-Value WithInterval(const Estimate& estimate, int digits) {
-  if (std::isnan(estimate.value)) return {};
-  if (std::isnan(estimate.low)) return fmt::format("{:.{}f}", estimate.value, digits);
-  return fmt::format("{0:.{3}f} [{1:.{3}f}, {2:.{3}f}]", estimate.value, estimate.low, estimate.high, digits);
-}
-
 std::string WithSpread(const Estimate& estimate) {
   const std::string value = fmt::format("{:.1f}", estimate.value);
-  return std::isnan(estimate.low) ? value : fmt::format("{} +-{:.0f}%", value, 100 * estimate.Spread());
+  return std::isnan(estimate.low) ? value : fmt::format("{} ±{:.0f}%", value, 100 * estimate.Spread());
 }
 
 std::string WalkAnswer(std::span<const Estimate> ratios) {

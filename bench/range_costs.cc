@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "bench/race.h"
+#include "bench/rows.h"
 #include "measure/lines/witnesses.h"
 #include "study/range/records.h"
 #include "study/range/trial.h"
@@ -141,12 +141,9 @@ void AddRangeTimes(const LayoutTimings& timings, Isa isa, bool cold, std::vector
     Record row = RangeLedger(table + " (divided budget; medians and 95% intervals)");
     row.Set("isa", IsaName(isa))
         .Set("level", level < kFullLevelNames.size() ? kFullLevelNames[level] : "all three");
-    const auto add = [&](const std::string& name, const Estimate& estimate) {
-      row.Set(name, estimate.value).Set(name + "_low", estimate.low).Set(name + "_high", estimate.high);
-    };
-    add("classic", timings[0][level].ns);
-    add("line", timings[1][level].ns);
-    add("ratio", ratio);
+    row.SetValue("classic", WithInterval(timings[0][level].ns, 1))
+        .SetValue("cache-line", WithInterval(timings[1][level].ns, 1));
+    row.SetValue("ratio", WithInterval(ratio, 2));
     records.push_back(row);
   }
 }

@@ -1,5 +1,7 @@
 #include "bench/rows.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace lb {
@@ -48,6 +50,12 @@ void SetTime(Record& row, const Timing& timing) {
 
 void SetEstimate(Record& row, const std::string& name, const Estimate& estimate) {
   row.Set(name, estimate.value).Set(name + "_low", estimate.low).Set(name + "_high", estimate.high);
+}
+
+Value WithInterval(const Estimate& estimate, int digits) {
+  if (std::isnan(estimate.value)) return {};
+  if (std::isnan(estimate.low)) return fmt::format("{:.{}f}", estimate.value, digits);
+  return fmt::format("{0:.{3}f} [{1:.{3}f}, {2:.{3}f}]", estimate.value, estimate.low, estimate.high, digits);
 }
 
 Estimate Ratio(const Record& a, const Record& b) { return PairedRatio(Samples(a), Samples(b)); }

@@ -53,8 +53,8 @@ uint64_t BytesAtBits(uint64_t keys, double bits_per_key) {
   return static_cast<uint64_t>(std::ceil(static_cast<double>(keys) * bits_per_key / kLineBits)) * kLineBytes;
 }
 
-std::optional<double> BitsForRate(const FilterSpec& spec, const KeySource& source, uint64_t keys,
-                                  double rate) {
+std::optional<BitsRange> BitsForRate(const FilterSpec& spec, const KeySource& source, uint64_t keys,
+                                     double rate) {
   const KeyList sample = SizingSample(source, keys);
   const auto build = [&](int tenths) { return TrialBuild(spec, sample, tenths / 10.0); };
   // No filter of any design does with fewer than log2(1 / rate) bits a key.
@@ -68,7 +68,13 @@ std::optional<double> BitsForRate(const FilterSpec& spec, const KeySource& sourc
     const std::unique_ptr<Filter> filter = build(tried);
     return filter && MeasureRate({&filter, 1}, BestIsa(), source, false, kSizingSpread).rate.low <= rate;
   });
-  return tenths ? std::optional(*tenths / 10.0) : std::nullopt;
+  if (!tenths) return std::nullopt;
+  const size_t bytes = build(*tenths)->Bytes();
+  const std::optional<int> larger = LeastTenths(*tenths, 1, [&](int tried) {
+    const std::unique_ptr<Filter> filter = build(tried);
+    return !filter || filter->Bytes() != bytes || 8 * tried > 9 * *tenths;
+  });
+  return BitsRange{*tenths / 10.0, (larger.value_or(*tenths + 1) - 1) / 10.0};
 }
 
 bool FitsInBits(const FilterSpec& spec, const KeySource& source, uint64_t keys, double bits_per_key) {

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "bench/lookup_race.h"
-#include "bench/prefetch.h"
+#include "bench/rows.h"
 #include "bench/threshold.h"
 #include "filters/registry.h"
 #include "filters/threshold/threshold_filter.h"

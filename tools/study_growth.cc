@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
 #include "bench/growth.h"
 #include "measure/machine.h"
@@ -62,7 +63,7 @@ int StudyAction(const Arguments& arguments) {
   RequireMemory(kStudyBytesPerKey * count, fmt::format("the growth study at {} keys", count));
   const std::vector<std::string> parts = arguments.All("--part");
   const auto wanted = [&](const char* part) { return std::ranges::count(parts, part) != 0; };
-  PinToCpu(arguments);
+  CheckCpu(arguments);
   Output output(arguments, wanted("claims") ? "claim" : "ledger");
 
   const KeyList keys = source.Stored(count);
@@ -70,14 +71,14 @@ int StudyAction(const Arguments& arguments) {
   Progress progress(wanted("claims") * kClaimSeeds + wanted("question") * copies.size() +
                     wanted("ledger") * 1.5 * LedgerDesigns(setting).size() +
                     wanted("targets") * kTargetsWork);
-  if (wanted("claims")) {
-    progress.Show("the published claims");
-    output.Add(PublishedClaims(setting, kClaimSeeds, progress));
-  }
-  if (wanted("question")) {
-    progress.Show("rebuilding without a pause");
-    output.Add(OpenQuestion(setting, keys.View(), absent.View(), copies, progress));
-  }
+  // These two have no clock, so they run side by side.
+  progress.Show("the published claims, and rebuilding without a pause");
+  std::future<Records> claims = std::async(std::launch::async, [&] {
+    return wanted("claims") ? PublishedClaims(setting, kClaimSeeds, progress) : Records();
+  });
+  if (wanted("question")) output.Add(OpenQuestion(setting, keys.View(), absent.View(), copies, progress));
+  output.Add(claims.get());
+  PinToCpu(arguments);
   if (wanted("ledger")) {
     progress.Show("lookups, memory and inserts");
     AddDesigns(setting, source, keys.View(), absent.View(), output, progress);

@@ -50,6 +50,7 @@ void Progress::Show(std::string_view label) {
 
 void Progress::Advance(double amount) {
   using std::chrono_literals::operator""ms;
+  const std::lock_guard lock(mutex);
   done_ += amount;
   const Clock::time_point now = Clock::now();
   // A log gets no line in the first seconds, so that an early error stands alone.

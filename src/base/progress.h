@@ -26,7 +26,7 @@ class Progress {
 
   // Names the work that starts now.
   void Show(std::string_view label);
-  // Counts work that has ended.
+  // Counts work that has ended. Any thread may.
   void Advance(double amount = 1);
   double Done() const { return done_; }
 

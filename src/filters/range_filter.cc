@@ -32,6 +32,18 @@ bool EveryBit(RangeLayout layout, const PrefixSet& set, uint64_t prefix, Visit v
 
 PrefixSet Fill(RangeLayout layout, const Prefixes& prefixes, uint8_t* data, uint64_t size, int k) {
   const PrefixSet set{data, size, k, prefixes.shift};
+  if (layout == RangeLayout::kCacheLine) {
+    // A group's bits in each word are one pattern, rotated as BitInLine rotates its first prefix.
+    for (const auto& [group, pattern] : prefixes.groups) {
+      const uint64_t hash = Mix(group + set.Salt());
+      auto* line = reinterpret_cast<uint64_t*>(data) + FirstBlock(hash, size) * kLineWords;
+      for (int i = 0; i < k; ++i) {
+        const uint64_t first = BitInLine(hash, 0, i);
+        line[first / 64] |= std::rotl(pattern, static_cast<int>(first % 64));
+      }
+    }
+    return set;
+  }
   for (const uint64_t prefix : prefixes.values) {
     EveryBit(layout, set, prefix, [data](uint64_t bit) {
       data[bit / 8] |= 1 << (bit % 8);
@@ -47,10 +59,8 @@ int BitsAPrefix(double bits, double prefixes, int most) {
 
 // Groups arrive whole, so a line that is in use holds one group more than the mean load suggests.
 int BestKInLine(const Prefixes& prefixes, uint64_t lines) {
-  const std::vector<uint64_t>& values = prefixes.values;
-  uint64_t groups = 1;
-  for (size_t i = 1; i < values.size(); ++i) groups += (values[i] ^ values[i - 1]) >> kGroupBits != 0;
-  const double count = std::max<size_t>(values.size(), 1);
+  const double groups = std::max<size_t>(prefixes.groups.size(), 1);
+  const double count = std::max<size_t>(prefixes.values.size(), 1);
   return BitsAPrefix(kLineBits, count / lines + count / groups, kLineWords);
 }
 
@@ -93,6 +103,17 @@ Prefixes::Prefixes(std::span<const uint64_t> sorted_keys, int by) : shift(by) {
   for (const uint64_t key : sorted_keys) {
     last += key >> by != before;
     values[last] = before = key >> by;
+  }
+  count = 1;
+  for (size_t i = 1; i < values.size(); ++i) count += (values[i] ^ values[i - 1]) >> kGroupBits != 0;
+  groups.resize(count);
+  last = 0;
+  before = values[0] >> kGroupBits;
+  uint64_t pattern = 0;
+  for (const uint64_t prefix : values) {
+    const bool same = prefix >> kGroupBits == before;
+    pattern = (pattern & -static_cast<uint64_t>(same)) | uint64_t{1} << (prefix % 64);
+    groups[last += !same] = {before = prefix >> kGroupBits, pattern};
   }
 }
 

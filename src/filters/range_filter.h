@@ -23,6 +23,8 @@ struct Prefixes {
 
   int shift;
   std::vector<uint64_t> values;
+  // For the cache-line layout: each group of neighbours, with bit p % 64 set for each of its prefixes p.
+  std::vector<std::pair<uint64_t, uint64_t>> groups;
 };
 
 inline constexpr uint64_t kMaxRangeFilterBits = uint64_t{1} << 32;

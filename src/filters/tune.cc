@@ -9,6 +9,7 @@ namespace lb {
 namespace {
 
 constexpr size_t kTrialKeys = 16384;
+constexpr double kClose = 1.25;
 constexpr size_t kLargestCache = size_t{64} << 20;
 constexpr Prefetch kPrefetches[] = {{Prefetch::kOff, 16}, {Prefetch::kOff, 64}, {Prefetch::kL1, 16},
                                     {Prefetch::kL1, 32},  {Prefetch::kL1, 64},  {Prefetch::kL1, 128},
@@ -34,6 +35,30 @@ std::vector<Entrant> Entrants(const LookupKernels& kernels, size_t batch, std::o
       if (prefetch.distance / 2 < std::max<size_t>(batch, 32))
         entrants.push_back({{kernel, prefetch, variant}});
     }
+  }
+  return entrants;
+}
+
+// The last two, the faster first.
+std::vector<Entrant> KnockOut(std::vector<Entrant> entrants, const Trial& trial, int rounds) {
+  using Clock = std::chrono::steady_clock;
+  const auto time = [&](const Tuned& tuned) {
+    const Clock::time_point start = Clock::now();
+    trial(tuned);
+    return static_cast<double>((Clock::now() - start).count() + 1);
+  };
+  // Each stage drops the slower half, and gives the rest more rounds.
+  for (; entrants.size() > 1; rounds += 4) {
+    for (Entrant& entrant : entrants) entrant.times.clear();
+    for (int round = 0; round < rounds; ++round) {
+      double total = 0;
+      for (Entrant& entrant : entrants) total += entrant.times.emplace_back(time(entrant.tuned));
+      for (Entrant& entrant : entrants) entrant.times.back() /= total;
+    }
+    for (Entrant& entrant : entrants) std::ranges::sort(entrant.times);
+    std::ranges::sort(entrants, {}, &Entrant::Median);
+    if (entrants.size() == 2) break;
+    entrants.resize((entrants.size() + 1) / 2);
   }
   return entrants;
 }
@@ -74,31 +99,23 @@ Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch, std::optio
     tuned.Lookup(filter, slice, answers.data(), batch);
   };
   Warm(filter);
-  return Tune(kernels, batch, trial, prefetch);
+  return Finalists(kernels, batch, trial, prefetch).front();
 }
 
-Tuned Tune(const LookupKernels& kernels, size_t batch, const std::function<void(const Tuned&)>& trial,
-           std::optional<Prefetch> prefetch) {
-  using Clock = std::chrono::steady_clock;
-  const auto time = [&](const Tuned& tuned) {
-    const Clock::time_point start = Clock::now();
-    trial(tuned);
-    return static_cast<double>((Clock::now() - start).count() + 1);
-  };
-  std::vector<Entrant> entrants = Entrants(kernels, batch, prefetch);
-  // Each stage drops the slower half, and gives the rest more rounds.
-  for (int rounds = 3; entrants.size() > 1; rounds += 4) {
-    for (Entrant& entrant : entrants) entrant.times.clear();
-    for (int round = 0; round < rounds; ++round) {
-      double total = 0;
-      for (Entrant& entrant : entrants) total += entrant.times.emplace_back(time(entrant.tuned));
-      for (Entrant& entrant : entrants) entrant.times.back() /= total;
-    }
-    for (Entrant& entrant : entrants) std::ranges::sort(entrant.times);
-    std::ranges::sort(entrants, {}, &Entrant::Median);
-    entrants.resize((entrants.size() + 1) / 2);
+std::vector<Tuned> Finalists(const LookupKernels& kernels, size_t batch, const Trial& trial,
+                             std::optional<Prefetch> prefetch) {
+  std::vector<Entrant> finalists;
+  for (const bool off : {true, false}) {
+    std::vector<Entrant> entrants = Entrants(kernels, batch, prefetch);
+    std::erase_if(entrants, [&](const Entrant& entrant) {
+      return (entrant.tuned.prefetch.into == Prefetch::kOff) != off;
+    });
+    if (!entrants.empty()) finalists.push_back(KnockOut(entrants, trial, 3).front());
   }
-  return entrants.front().tuned;
+  finalists = KnockOut(finalists, trial, 15);
+  if (finalists.size() == 1 || finalists[1].Median() > kClose * finalists[0].Median())
+    return {finalists[0].tuned};
+  return {finalists[0].tuned, finalists[1].tuned};
 }
 
 }  // namespace lb

@@ -28,8 +28,13 @@ void Warm(const Filter& filter);
 Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch = 1024,
            std::optional<Prefetch> prefetch = std::nullopt);
 
-// The same for any other way of calling the kernels. Every `trial` must do the same amount of work.
-Tuned Tune(const LookupKernels& kernels, size_t batch, const std::function<void(const Tuned&)>& trial,
-           std::optional<Prefetch> prefetch = std::nullopt);
+// Every one must do the same amount of work.
+using Trial = std::function<void(const Tuned&)>;
+
+// The same for any other way of calling the kernels. The best without prefetches and the best with them, the
+// faster first; or that alone, if it is far ahead. How they rank shifts with the neighbours' use of a shared
+// cache, so a few milliseconds cannot settle a close contest.
+std::vector<Tuned> Finalists(const LookupKernels& kernels, size_t batch, const Trial& trial,
+                             std::optional<Prefetch> prefetch = std::nullopt);
 
 }  // namespace lb

@@ -29,7 +29,7 @@ Column MakeColumn(std::span<const Record> records, const std::string& name) {
   for (const Record& record : records) {
     const Value& value = record.Get(name);
     const std::string& cell = column.cells.emplace_back(Brief(value));
-    // Text such as "1.52 +-2%" is a figure too; a sentence that starts with one is not.
+    // Text such as "1.52 ±2%" is a figure too; a sentence that starts with one is not.
     const bool figure =
         cell.empty() || cell == "n/a" || (cell.find_first_of("0123456789") == 0 && cell.size() < 26);
     if (std::holds_alternative<std::string>(value) && !figure) column.numeric = false;

@@ -119,12 +119,19 @@ class Copying final : public Reserving {
 
   void TakeAndCopy() {
     if (store_.Held() == last_) throw Failure(WhyTooSlow());
+    // Up to c + 2 inserts follow. Their misses are started together, or each would wait for the one before.
     const Keys key = store_.Coming(1);
+    table_->Expect(key);
+    if (DualWrite()) next_->Expect(key);
+    const uint64_t end = DualWrite() ? due_ : store_.Held() + 1;
+    const uint64_t count = std::min(plan_.copies, end - cursor_);
+    const Keys old = store_.Read(cursor_, std::min(count, store_.Held() - cursor_));
+    next_->Expect(old);
     Take(1);
     if (DualWrite()) next_->Insert(key);
-    const uint64_t end = DualWrite() ? due_ : store_.Held();
-    const uint64_t count = std::min(plan_.copies, end - cursor_);
-    next_->Insert(store_.Read(cursor_, count));
+    next_->Insert(old);
+    // Catching up ends with the key that has just arrived.
+    if (old.size() != count) next_->Insert(store_.Read(cursor_ + old.size(), 1));
     cursor_ += count;
     if (cursor_ != end) return;
     rebuilds_.push_back({due_, store_.Held()});

@@ -74,6 +74,23 @@ TEST_CASE("advise sizes split-block by its block loads, and prices false positiv
   }
 }
 
+TEST_CASE("advise keeps designs whose overhead at full size differs from its trial's") {
+  const Records rows =
+      LinebenchRecords("advise --keys 3M --fpr 0.1% --filter ribbon --filter fuse --isa best", "advice");
+  REQUIRE(rows.size() == 2);
+  for (const Record& row : rows)
+    CHECK(Figure(row, "bits_per_key") < (row.Text("filter") == "ribbon" ? 11 : 19));
+}
+
+TEST_CASE("advise picks among the filters that grow, and dear reads favour one that needs none") {
+  const Records rows =
+      LinebenchRecords("advise --keys 1000 --growth 50 --fpr 1% --read-cost 1ms --filter quotient", "advice");
+  REQUIRE(rows.size() == 3);
+  CHECK(rows[0].Text("policy").starts_with("reserve"));
+  CheckRefused("advise --keys 1000 --growth 50 --memory 1MiB", "--growth needs --fpr");
+  CheckRefused("advise --keys 1000 --growth 50 --fpr 1% --mode single", "--mode cannot go with --growth");
+}
+
 TEST_CASE("advise keeps to a memory budget, and to filters that take inserts") {
   const Outcome outcome = Linebench(
       "advise --keys 10k --memory 12800 --inserts --filter blocked:block=64 --filter fuse --isa best "

@@ -163,6 +163,14 @@ void QuotientTable::Insert(Keys keys) {
   }
 }
 
+void QuotientTable::Expect(Keys keys) const {
+  for (const uint64_t key : keys.values) {
+    const uint64_t block = view_.format.BlockOf(view_.FingerprintOf(HashOf(key, keys.form)).quotient);
+    for (const size_t next : {size_t{0}, kLineBytes})
+      __builtin_prefetch(view_.data + block * view_.format.bytes + next, 1);
+  }
+}
+
 void QuotientTable::Put(const QuotientView& view, Keys keys, uint64_t& count) const {
   const size_t taken = editor_.insert(view, keys);
   count += taken;

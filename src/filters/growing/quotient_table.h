@@ -37,6 +37,8 @@ class QuotientTable final : public Filter {
   std::vector<uint64_t> Shape() const override;
   // Equal fingerprints each take a slot.
   void Insert(Keys keys) override;
+  // Starts to fetch the lines that Insert will need.
+  void Expect(Keys keys) const;
 
   uint64_t Count() const { return count_; }
   // How many there can be, 2^p, which doubling does not change.

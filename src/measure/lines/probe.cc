@@ -124,6 +124,20 @@ void ResidencyProbe::TryKnown(NearReloads& reloads, Line line, bool cached) {
   (cached ? reloads.hits : reloads.misses).push_back(options_.time_load(line));
 }
 
+// How many lookups to make, from `lookup` on. A kernel pads a lone key with copies of itself, and Intel's L1
+// prefetcher answers so many loads of one line by fetching the next, as it would not in a real batch. So
+// the lookup is made in a whole group, unless one of the others reads near `line`.
+size_t ResidencyProbe::Company(size_t lookup, Line line) {
+  constexpr size_t kWholeGroup = 16;
+  if (lookup + kWholeGroup > subject_.lookups) return 1;
+  log_.Record(subject_, lookup, kWholeGroup);
+  for (size_t i = 1; i < kWholeGroup; ++i) {
+    if (std::ranges::any_of(log_.Of(i), [&](Line other) { return Apart(line, other) <= kNeighbours; }))
+      return 1;
+  }
+  return kWholeGroup;
+}
+
 void ResidencyProbe::TryNear(NearReloads& reloads) {
   const size_t lookup = random_.Below(subject_.lookups);
   log_.Record(subject_, lookup, 1);
@@ -138,9 +152,10 @@ void ResidencyProbe::TryNear(NearReloads& reloads) {
     return;
   }
   const Line line = stratum[random_.Below(stratum.size())];
+  const size_t count = Company(lookup, line);
   Distract();
   EvictAround(log_.Of(0), ranges_);
-  OnlyIf(!known, [&] { subject_.plain(lookup, 1); });
+  OnlyIf(!known, [&] { subject_.plain(lookup, count); });
   if (known) return TryKnown(reloads, line, trial == 0);
   const uint32_t ticks = options_.time_load(line);
   reloads.by_stratum[kStratumOfTrial[trial]].push_back({ticks, stratum.size()});

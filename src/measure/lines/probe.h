@@ -40,6 +40,7 @@ class ResidencyProbe {
   struct FarReloads;
 
   void Distract();
+  size_t Company(size_t lookup, Line line);
   void TryNear(NearReloads& reloads);
   void TryKnown(NearReloads& reloads, Line line, bool cached);
   FarReloads SampleFar(size_t region);
