@@ -42,8 +42,7 @@ struct KeptTable {
   Kept before_values;
   Kept first_end{63};
   Kept second_end{127};
-  Kept last_word{kLineBytes - 8};
-  Kept last_bit{kLineBits - 1};
+  Kept last_place{kLineBits / 4 - 1};
 };
 
 #if LB_EIGHTS
@@ -74,43 +73,91 @@ HWY_INLINE V64 CountThree(M64 with_a, V64 a, M64 with_b, V64 b, V64 c) {
 #endif
 }
 
-// The first three words of each lane's line.
-template <class A>
-HWY_INLINE void LoadThree(const uint8_t* lines, const uint64_t* offsets, const A& access, size_t key,
-                          V64* words) {
-  // Whole vectors, each from two keys' lines, and then a transposition: three gathers are slower.
-  const hn::Half<D64> half;
-  offsets = A::FromMemory(offsets);
-  V64 pairs[4];
-  for (size_t i = 0; i < 4; ++i) {
-    const size_t first = key + i % 2 + (LB_AVX512 ? i / 2 * 4 : 0);
-    const uint8_t* start = lines + (LB_AVX512 ? 0 : i / 2 * 16);
-    pairs[i] = hn::Combine(D64(), access.Load(half, first + 2, start + offsets[first + 2]),
-                           access.Load(half, first, start + offsets[first]));
-  }
-  words[0] = hn::InterleaveLower(D64(), pairs[0], pairs[1]);
-  words[1] = hn::InterleaveUpper(D64(), pairs[0], pairs[1]);
-  words[2] = hn::InterleaveLower(D64(), pairs[2], pairs[3]);
+// The table lines of a vector of keys, from `key` on.
 #if LB_AVX512
-  const __m512i low = words[0].raw;
-  words[0] = V64{_mm512_shuffle_i64x2(low, words[2].raw, 0x88)};
-  words[1] =
-      V64{_mm512_shuffle_i64x2(words[1].raw, hn::InterleaveUpper(D64(), pairs[2], pairs[3]).raw, 0x88)};
-  words[2] = V64{_mm512_shuffle_i64x2(low, words[2].raw, 0xDD)};
+// Each is loaded once. That is quicker than gathers, and a second load of a line that is still on its way
+// makes Intel's L1 prefetcher fetch the next.
+template <Fetch kFetch, class A>
+class LaneLines {
+ public:
+  HWY_INLINE LaneLines(const uint8_t* lines, const uint64_t* offsets, const A& access, size_t key) {
+    offsets = A::FromMemory(offsets);
+    for (size_t i = 0; i < 8; ++i) {
+      lines_[i] = access.Load(D64(), key + i, lines + offsets[key + i]).raw;
+      asm("" : "+v"(lines_[i]));
+    }
+  }
+
+  // Each lane's word of that number, modulo 8.
+  HWY_INLINE V64 Word(V64 number) const {
+    __m512i words = hn::OrAnd(V64{_mm512_setr_epi64(0, 8, 0, 8, 0, 8, 0, 8)}, number, Splat(7)).raw;
+    for (size_t i = 0; i < 8; i += 2)
+      words = _mm512_mask2_permutex2var_epi64(lines_[i], words, 3 << i, lines_[i + 1]);
+    return V64{words};
+  }
+
+  HWY_INLINE void FirstThree(V64* words) const {
+    __m512i pairs[4];
+    for (size_t i = 0; i < 4; ++i)
+      pairs[i] = _mm512_shuffle_i64x2(lines_[i % 2 + i / 2 * 4], lines_[i % 2 + i / 2 * 4 + 2], 0x44);
+    const __m512i low = _mm512_unpacklo_epi64(pairs[0], pairs[1]);
+    const __m512i high = _mm512_unpacklo_epi64(pairs[2], pairs[3]);
+    words[0] = V64{_mm512_shuffle_i64x2(low, high, 0x88)};
+    words[1] = V64{_mm512_shuffle_i64x2(_mm512_unpackhi_epi64(pairs[0], pairs[1]),
+                                        _mm512_unpackhi_epi64(pairs[2], pairs[3]), 0x88)};
+    words[2] = V64{_mm512_shuffle_i64x2(low, high, 0xDD)};
+  }
+
+ private:
+  __m512i lines_[8];
+};
+#else
+template <Fetch kFetch, class A>
+class LaneLines {
+ public:
+  HWY_INLINE LaneLines(const uint8_t* lines, const uint64_t* offsets, const A& access, size_t key)
+      : lines_(lines), offsets_(offsets), access_(access), key_(key) {}
+
+  HWY_INLINE V64 Word(V64 number) const {
+    alignas(kLineBytes) uint64_t offsets[kGroup];
+    hn::Store(hn::OrAnd(hn::Load(D64(), offsets_ + key_), hn::ShiftLeft<3>(number), Splat(kLineBytes - 8)),
+              D64(), offsets + key_);
+    return access_.template Words<kFetch>(key_, lines_, offsets);
+  }
+
+  // Half vectors, and then a transposition: three gathers are slower.
+  HWY_INLINE void FirstThree(V64* words) const {
+    const hn::Half<D64> half;
+    const uint64_t* offsets = A::FromMemory(offsets_);
+    V64 pairs[4];
+    for (size_t i = 0; i < 4; ++i) {
+      const size_t first = key_ + i % 2;
+      const uint8_t* start = lines_ + i / 2 * 16;
+      pairs[i] = hn::Combine(D64(), access_.Load(half, first + 2, start + offsets[first + 2]),
+                             access_.Load(half, first, start + offsets[first]));
+    }
+    words[0] = hn::InterleaveLower(D64(), pairs[0], pairs[1]);
+    words[1] = hn::InterleaveUpper(D64(), pairs[0], pairs[1]);
+    words[2] = hn::InterleaveLower(D64(), pairs[2], pairs[3]);
+  }
+
+ private:
+  const uint8_t* lines_;
+  const uint64_t* offsets_;
+  const A& access_;
+  size_t key_;
+};
 #endif
-}
 
 struct RankLanes {
   V64 place;  // in the line, in 4-bit steps, of the value, if it is closed and has not moved
   M64 closed;
 };
 
-// For the keys from `key` on, whose lines are at `offsets`.
-template <Fetch kFetch, class A>
-HWY_INLINE RankLanes Ranks(const TableView& table, const uint64_t* offsets, V64 places, const KeptTable& kept,
-                           const A& access, size_t key) {
+template <class Lines>
+HWY_INLINE RankLanes Ranks(const TableView& table, const KeptTable& kept, const Lines& lines, V64 places) {
   V64 words[3];
-  LoadThree(table.lines, offsets, access, key, words);
+  lines.FirstThree(words);
   const M64 past_first = Below(*kept.first_end, places);
   const M64 past_second = Below(*kept.second_end, places);
   V64 own = hn::IfThenElse(past_second, words[2], hn::IfThenElse(past_first, words[1], words[0]));
@@ -118,7 +165,7 @@ HWY_INLINE RankLanes Ranks(const TableView& table, const uint64_t* offsets, V64 
   for (uint32_t start = kUsualClosedBits; HWY_UNLIKELY(start < table.per_line); start += 64) {
     const M64 past = Below(Splat(start - 1), places);
     further = hn::Add(further, hn::IfThenElseZero(past, hn::PopulationCount(own)));
-    own = hn::IfThenElse(past, access.template Words<kFetch>(key, table.lines + start / 8, offsets), own);
+    own = hn::IfThenElse(past, lines.Word(Splat(start / 64)), own);
   }
   // The block's own bit goes to the top, and those of later blocks fall off.
   own = hn::Shl(own, hn::AndNot(places, *kept.first_end));

@@ -110,27 +110,17 @@ struct SplitTable {
   template <Fetch kFetch, class A, class Send>
   static HWY_INLINE uint32_t SendGroup(const TableView& table, const KeptTable& kept, TableSlot& slot,
                                        const A& access, const Send& send) {
-    constexpr size_t kLanes = hn::MaxLanes(D64());
-    RankLanes ranks[kGroup / kLanes];
-    LB_UNROLL_GROUP
-    for (size_t i = 0; i < kGroup; i += kLanes) {
-      RankLanes& lanes = ranks[i / kLanes];
-      lanes = Ranks<kFetch>(table, slot.offset, hn::Load(D64(), slot.seed + i), kept, access, i);
-      // From here on in bits. A moved value's place lies past the line's end, and its word wraps around.
-      lanes.place = hn::ShiftLeft<2>(lanes.place);
-      const V64 word =
-          hn::OrAnd(hn::Load(D64(), slot.offset + i), hn::ShiftRight<3>(lanes.place), *kept.last_word);
-      hn::Store(word, D64(), slot.offset + i);
-    }
     uint32_t moved = 0;
     LB_UNROLL_GROUP
-    for (size_t i = 0; i < kGroup; i += kLanes) {
-      const auto [bit, closed] = ranks[i / kLanes];
+    for (size_t i = 0; i < kGroup; i += hn::MaxLanes(D64())) {
+      const LaneLines<kFetch, A> lines(table.lines, slot.offset, access, i);
+      // A moved value's place lies past the line's end, and its word wraps around.
+      const auto [place, closed] = Ranks(table, kept, lines, hn::Load(D64(), slot.seed + i));
       const V64 value =
-          hn::And(BitsFrom(access.template Words<kFetch>(i, table.lines, slot.offset), bit), Splat(15));
+          hn::And(BitsFrom(lines.Word(hn::ShiftRight<4>(place)), hn::ShiftLeft<2>(place)), Splat(15));
       send(i, hn::AndNot(Below(hn::And(hn::Load(D64(), slot.hash + i), Splat(15)), value), closed));
       if (table.spill != Spill::kNone)
-        moved |= MaskBits(D64(), hn::And(closed, Below(*kept.last_bit, bit))) << i;
+        moved |= MaskBits(D64(), hn::And(closed, Below(*kept.last_place, place))) << i;
     }
     return moved;
   }
