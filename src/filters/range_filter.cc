@@ -30,18 +30,34 @@ bool EveryBit(RangeLayout layout, const PrefixSet& set, uint64_t prefix, Visit v
   return true;
 }
 
-PrefixSet Fill(RangeLayout layout, const Prefixes& prefixes, uint8_t* data, uint64_t size, int k) {
-  const PrefixSet set{data, size, k, prefixes.shift};
-  if (layout == RangeLayout::kCacheLine) {
-    // A group's bits in each word are one pattern, rotated as BitInLine rotates its first prefix.
-    for (const auto& [group, pattern] : prefixes.groups) {
-      const uint64_t hash = Mix(group + set.Salt());
-      auto* line = reinterpret_cast<uint64_t*>(data) + FirstBlock(hash, size) * kLineWords;
-      for (int i = 0; i < k; ++i) {
+// A group's bits in each word are one pattern, rotated as BitInLine rotates its first prefix.
+void FillLines(const Prefixes& prefixes, const PrefixSet set, uint64_t* words) {
+  constexpr size_t kLag = 16;
+  std::array<uint64_t, kLag> hashes = {};
+  const std::span groups(prefixes.groups);
+  for (size_t next = 0; next < groups.size() + kLag; ++next) {
+    uint64_t& waiting = hashes[next % kLag];
+    if (next >= kLag) {
+      const uint64_t hash = waiting;
+      const uint64_t pattern = groups[next - kLag].second;
+      uint64_t* line = words + FirstBlock(hash, set.size) * kLineWords;
+#pragma GCC unroll 8
+      for (int i = 0; i < static_cast<int>(kLineWords); ++i) {
+        if (i == set.k) break;
         const uint64_t first = BitInLine(hash, 0, i);
         line[first / 64] |= std::rotl(pattern, static_cast<int>(first % 64));
       }
     }
+    if (next >= groups.size()) continue;
+    waiting = Mix(groups[next].first + set.Salt());
+    __builtin_prefetch(words + FirstBlock(waiting, set.size) * kLineWords, 1);
+  }
+}
+
+PrefixSet Fill(RangeLayout layout, const Prefixes& prefixes, uint8_t* data, uint64_t size, int k) {
+  const PrefixSet set{data, size, k, prefixes.shift};
+  if (layout == RangeLayout::kCacheLine) {
+    FillLines(prefixes, set, reinterpret_cast<uint64_t*>(data));
     return set;
   }
   for (const uint64_t prefix : prefixes.values) {
