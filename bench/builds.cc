@@ -20,9 +20,9 @@ RaceOptions BuildRounds(const Plan& plan, Scale scale) {
 }
 
 // Builds again and again. Its first build is checked, and if that fails its times are dropped.
-class Builder {
+class TimedBuild {
  public:
-  Builder(Stage& stage, const FilterSpec& spec, Isa isa)
+  TimedBuild(Stage& stage, const FilterSpec& spec, Isa isa)
       : stage_(stage),
         spec_(spec),
         isa_(isa),
@@ -118,7 +118,7 @@ double BuildsCost(const Plan& plan, Scale scale) {
 
 void TimeBuilds(Stage& stage) {
   const Plan& plan = stage.bench.plan;
-  std::deque<Builder> builders;
+  std::deque<TimedBuild> builders;
   size_t original = 0;
   for (const FilterSpec* spec : Buildable(plan)) {
     for (const Isa isa : stage.Isas(*spec)) builders.emplace_back(stage, *spec, isa);
@@ -128,7 +128,7 @@ void TimeBuilds(Stage& stage) {
   builders.emplace_back(stage, Twin(plan), plan.isas.back());
   std::vector<Runner> runners;
   runners.reserve(builders.size());
-  for (Builder& builder : builders) runners.push_back(builder.AsRunner());
+  for (TimedBuild& builder : builders) runners.push_back(builder.AsRunner());
   const std::vector<Timing> timings =
       stage.Time(runners, BuildRounds(plan, stage.scale), BuildsCost(plan, stage.scale));
 

@@ -116,6 +116,7 @@ Records BitsAgainstTime(uint64_t bytes, const TimingOptions& options) {
   Records records;
   Plate plate(records, fmt::format("threshold.time.{}", bytes), "points",
               "Bits a block against time, at " + place, "table bits a block", "ns a lookup");
+  plate.Last().Set("frontier", 1);
   std::vector<std::string> slower;
   std::vector<std::string> faster;
   for (size_t i = 0; i < tables.size(); ++i) {
@@ -125,7 +126,8 @@ Records BitsAgainstTime(uint64_t bytes, const TimingOptions& options) {
     if (i != 1)
       plate.Point(layout.substr(0, layout.find(':')), bits, times[i].ns.value)
           .Set("low", times[i].ns.low)
-          .Set("high", times[i].ns.high);
+          .Set("high", times[i].ns.high)
+          .Set("label", ShortName(layout));
     if (Noticed(ratio, noise))
       (ratio.value > 1 ? slower : faster)
           .push_back(fmt::format("{} ({:.2f})", ShortName(layout), ratio.value));

@@ -15,7 +15,7 @@ namespace {
 
 PrefetchPlan ReadPrefetchPlan(const Arguments& arguments) {
   const uint64_t l2 = CacheBytes()[1];
-  const PrefetchPlan plan = {
+  PrefetchPlan plan = {
       .cached_bytes = l2 != 0 ? l2 / 2 : 128 << 10,
       .memory_bytes = LevelSizes().back(),
       .race = {.repetitions = ReadRepetitions(arguments), .seconds = 0.002, .seed = ReadSeed(arguments)},

@@ -149,10 +149,10 @@ Command SuiteCommand() {
       "Time, cache lines and false positives of membership filters on this CPU. With no command, runs the "
       "default suite: `run`, then `lines`.",
       Flags({"--filter", "--plugin", "--isa", "--size", "--keys", "--bits-per-key", "--key-file",
-             "--query-file", "--hash", "--pages", "--cpu", "--seed", "--format", "--out"},
+             "--query-file", "--hash", "--pages", "--cpu", "--seed", "--format", "--out=results"},
             {RepetitionsFlag()}),
       [](const Arguments& arguments) { return Run(arguments, true); },
-      {"linebench --out results", "linebench --key-file /usr/share/dict/words"}};
+      {"linebench", "linebench --key-file /usr/share/dict/words"}};
 }
 
 }  // namespace lb

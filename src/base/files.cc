@@ -15,10 +15,10 @@
 namespace lb {
 namespace {
 
-struct Close {
+struct CloseFile {
   void operator()(FILE* file) const { std::fclose(file); }
 };
-using File = std::unique_ptr<FILE, Close>;
+using File = std::unique_ptr<FILE, CloseFile>;
 
 }  // namespace
 

@@ -99,7 +99,7 @@ class TwoChoice final : public Filter {
   BlocksView view_;
 };
 
-std::unique_ptr<Filter> Build(const Settings& settings, const BuildRequest& request) {
+std::unique_ptr<Filter> BuildTwoChoice(const Settings& settings, const BuildRequest& request) {
   const uint64_t blocks = BlocksInBudget(request.budget_bytes, kLineBytes);
   // Two choices leave the loads nearly even.
   const uint64_t load = (request.keys.size() + blocks - 1) / blocks;
@@ -110,8 +110,8 @@ std::unique_ptr<Filter> Build(const Settings& settings, const BuildRequest& requ
   return filter;
 }
 
-std::unique_ptr<Filter> Restore(const Settings& /*settings*/, std::span<const uint64_t> shape,
-                                Allocator& allocator) {
+std::unique_ptr<Filter> RestoreTwoChoice(const Settings& /*settings*/, std::span<const uint64_t> shape,
+                                         Allocator& allocator) {
   RequireShape(shape.size() == 2 && shape[0] - 1 < kMaxBlocks && shape[1] - 1 < kMaxBlockK);
   return std::make_unique<TwoChoice>(shape[0], shape[1], allocator);
 }
@@ -124,8 +124,8 @@ Design TwoChoiceDesign() {
       .summary = "a key goes to the better of two lines, and a lookup asks both",
       .parameters = {{"by", "bits", "choose by the bits newly set, or by the keys held", {"bits", "load"}},
                      KParameter(kMaxBlockK)},
-      .build = Build,
-      .restore = Restore,
+      .build = BuildTwoChoice,
+      .restore = RestoreTwoChoice,
       .build_bytes_per_key = 0.25};
 }
 

@@ -57,7 +57,8 @@ TEST_CASE("the best k and its rate at 16 bits a key are the known ones") {
                                          {"sectored", 8, 0.091},
                                          {"split-block", 8, 0.132}}) {
     const auto filter = BuildFilter(spec, {keys}, 2 * keys.size());
-    CAPTURE(spec);
+    const std::string name = spec;
+    CAPTURE(name);
     CHECK(filter->K().value() == k);
     CHECK(std::abs(100 * filter->PredictedRate().value() / percent - 1) < 0.02);
   }

@@ -114,7 +114,8 @@ TEST_CASE("thresholds' rates at 16 bits a key are those of a counting model") {
 
                                       {"threshold-inline:lowest=28", 0.067},
                                       {"threshold-inline", 0.054}}) {
-    INFO(std::string(spec));
+    const std::string name = spec;
+    CAPTURE(name);
     CHECK(std::abs(100 * Large(spec)->PredictedRate().value() / percent - 1) < 0.03);
   }
 }

@@ -12,10 +12,9 @@ using std::string_literals::operator""s;
 TEST_CASE("a file gives the same lines however it was saved") {
   const TempDir dir;
   const std::vector<std::string_view> expected = {"a b", " ", "caf\xE9", "z"};
-  for (const char* text : {"a b\n \ncaf\xE9\nz\n", "a b\r\n \r\ncaf\xE9\r\nz\r\n", "a b\r \rcaf\xE9\rz",
-                           "\xEF\xBB\xBF"
-                           "a b\n\n \r\n\r\ncaf\xE9\nz",
-                           "\n\na b\n \ncaf\xE9\n\xEF\xBB\xBFz\r"}) {
+  for (const char* text :
+       {"a b\n \ncaf\xE9\nz\n", "a b\r\n \r\ncaf\xE9\r\nz\r\n", "a b\r \rcaf\xE9\rz",
+        "\357\273\277a b\n\n \r\n\r\ncaf\xE9\nz", "\n\na b\n \ncaf\xE9\n\xEF\xBB\xBFz\r"}) {
     CHECK(TextFile(dir.Write("keys", text)).Lines() == expected);
   }
 }

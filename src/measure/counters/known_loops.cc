@@ -16,7 +16,7 @@ constexpr size_t kL2Lines = 3072;
 constexpr size_t kPages = 16384;
 constexpr size_t kPageBytes = 4096;
 constexpr uint32_t kSteps = 2048;
-constexpr uint32_t kAhead = 16;
+constexpr uint32_t kLoopLead = 16;
 constexpr int kRounds = 5;
 
 // A bijection on 14 bits with no stride for a prefetcher to learn, computed in registers.
@@ -64,7 +64,7 @@ Readings RunKnownLoops(const Counters& counters) {
     read(ColdLine(i + kSteps));
   });
   run(Loop::kPrefetched, evict, [=](uint32_t i) {
-    __builtin_prefetch(data + ColdLine(i + kAhead) * kLineBytes);
+    __builtin_prefetch(data + ColdLine(i + kLoopLead) * kLineBytes);
     // Paced, since a CPU may drop prefetches that find its miss buffers full.
     asm volatile(".rept 200; nop; .endr");
     read(ColdLine(i));

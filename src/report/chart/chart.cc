@@ -21,7 +21,8 @@ Chart EmptyChart(const Record& plate) {
           .note = plate.Text("note"),
           .kind = kind == "bars" ? Chart::kBars : (kind == "points" ? Chart::kPoints : Chart::kLines),
           .x = {plate.Text("x_label"), plate.Number("x_log") == 1, plate.Text("x_unit") == "bytes"},
-          .y = {plate.Text("y_label"), plate.Number("y_log") == 1}};
+          .y = {plate.Text("y_label"), plate.Number("y_log") == 1},
+          .frontier = plate.Number("frontier") == 1};
 }
 
 }  // namespace

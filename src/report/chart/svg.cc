@@ -182,8 +182,9 @@ class Drawing {
     canvas_.Bar({std::min(root.x, end), root.y - 5.5}, {std::abs(end - root.x), 11}, palette_.Of(series.name),
                 point.published, Tip(series, point));
     canvas_.Rule({scale.Pixel(point.low.value_or(point.y)), root.y}, {high, root.y}, "ink");
-    canvas_.Text({std::max({root.x, end, high}) + 5, root.y}, fmt::format("{:.3g}", point.y), Canvas::kStart,
-                 "soft");
+    canvas_.Text({std::max({root.x, end, high}) + 5, root.y},
+                 fmt::format(fmt::runtime(point.y >= 999.5 && point.y < 1e6 ? "{:.0f}" : "{:.3g}"), point.y),
+                 Canvas::kStart, "soft");
   }
 
   void DrawLegend() {

@@ -94,8 +94,8 @@ void AddIsaCharts(const Records& timed, Charts& charts) {
       chart.y = {"times as fast"};
       chart.baseline = 1;
       for (const Record& row : rows) {
-        chart.Add(row.Text("filter"), {0, Figure(row, "gain"), row.Number("low"), row.Number("high"),
-                                       fmt::format("{} ({})", BytesText(Budget(row)), row.Text("level"))});
+        chart.Add(fmt::format("{} ({})", BytesText(Budget(row)), row.Text("level")),
+                  {0, Figure(row, "gain"), row.Number("low"), row.Number("high"), row.Text("filter")});
       }
     }
   }

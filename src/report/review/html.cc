@@ -8,7 +8,7 @@
 namespace lb {
 namespace {
 
-constexpr std::string_view kStyleSheet = R"(
+constexpr std::string_view kPageStyle = R"(
 :root{color-scheme:light dark;--paper:#fff;--ink:#1f2328;--soft:#59636e;--rule:#d5d9de;--tint:#f4f6f8}
 @media screen and (prefers-color-scheme:dark){
   :root{--paper:#14171c;--ink:#e6e9ed;--soft:#a3acb7;--rule:#39404a;--tint:#1d2229}}
@@ -84,7 +84,7 @@ std::string PageHtml(const Page& page) {
   std::string html = fmt::format(
       "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
       "<meta name=viewport content=\"width=device-width,initial-scale=1\">\n{}<style>{}</style>\n<body>\n{}",
-      Element("title", page.title), kStyleSheet, Element("h1", page.title));
+      Element("title", page.title), kPageStyle, Element("h1", page.title));
   for (const Page::Block& block : page.blocks) {
     html += std::visit([](const auto& held) { return Html(held); }, block);
   }

@@ -70,9 +70,9 @@ std::set<int> Ladder(int least, int most, int rungs, int step) {
 
 std::vector<PrefixPair> Crossed(const std::set<int>& coarse_shifts, const std::set<int>& fine_shifts) {
   std::vector<PrefixPair> pairs;
-  for (auto fine = fine_shifts.rbegin(); fine != fine_shifts.rend(); ++fine) {
+  for (const int fine : std::vector(fine_shifts.rbegin(), fine_shifts.rend())) {
     for (const int coarse : coarse_shifts) {
-      if (coarse > *fine) pairs.push_back({coarse, *fine});
+      if (coarse > fine) pairs.push_back({coarse, fine});
     }
   }
   return pairs;
