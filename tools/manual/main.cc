@@ -114,7 +114,7 @@ std::string BashCompletion() {
   cases += CommandCase(suite, "' '", first_words) + CommandCase(suite, "*", {});
   return fmt::format(R"(# shellcheck shell=bash disable=SC1007
 _linebench() {{
-  local words files
+  local words files=
   case "${{COMP_WORDS[*]:1:COMP_CWORD-1}} " in
 {}  esac
   if [[ $files && $2 != -* ]]; then
