@@ -66,7 +66,7 @@ void Check(const Settings& settings) {
   }
 }
 
-std::unique_ptr<Filter> Build(const Settings& settings, const BuildRequest& request) {
+std::unique_ptr<Filter> BuildInline(const Settings& settings, const BuildRequest& request) {
   const uint32_t levels = settings.Integer("levels");
   const uint32_t lowest = (settings.Integer("lowest") * levels + kLowestScale - 1) / kLowestScale;
   const ClosingRule rule = {BuilderNamed(settings.Text("builder")), levels,
@@ -79,7 +79,7 @@ std::unique_ptr<Filter> Build(const Settings& settings, const BuildRequest& requ
   return filter;
 }
 
-std::unique_ptr<Filter> Restore(const Settings& settings, std::span<const uint64_t> shape,
+std::unique_ptr<Filter> RestoreInline(const Settings& settings, std::span<const uint64_t> shape,
                                 Allocator& allocator) {
   RequireShape(shape.size() == 3 && shape[0] - 1 < kMaxBlocks && shape[1] - 1 < kMaxBlockK);
   return std::make_unique<InlineFilter>(shape[0], shape[1], settings.Integer("levels"), shape[2], allocator);
@@ -99,8 +99,8 @@ Design ThresholdInlineDesign() {
             "least squared loads, least expected rate, or the published rule",
             {"balanced", "rate", "rounds"}},
            KParameter(kMaxBlockK)},
-      .build = Build,
-      .restore = Restore,
+      .build = BuildInline,
+      .restore = RestoreInline,
       .check = Check,
       .build_bytes_per_key = 13};
 }
