@@ -9,6 +9,10 @@ kernel_args = [
   '-fno-tree-vectorize',
   '-fno-tree-slp-vectorize',
 ]
+# A header whose steps are all for other instruction sets leaves clang's target attribute unused.
+if cpp.get_id() == 'clang'
+  kernel_args += '-Wno-pragma-clang-attribute'
+endif
 
 kernel_sources = files(
   'blocked.cc', 'bloom.cc', 'cuckoo.cc', 'floor.cc', 'fuse.cc', 'isa.cc', 'mix.cc', 'quotient.cc',

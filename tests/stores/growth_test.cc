@@ -58,7 +58,9 @@ TEST_CASE("no held key gets a no after any insert of any policy") {
     CAPTURE(seed);
     Random random(seed);
     const auto policy = static_cast<GrowthPolicy>(seed % 5);
-    GrowthPlan plan = PlanOf(policy, 1 + random.Below(20), 1, 0.02, 2 + random.Below(7));
+    // Small enough that even a table that waits for its death is rebuilt.
+    const uint64_t forecast = 1 + random.Below(10);
+    GrowthPlan plan = PlanOf(policy, forecast, 1, 0.02, 2 + random.Below(7));
     if (policy == GrowthPolicy::kReserve) plan.reserved_bits = 12;
     if (policy == GrowthPolicy::kRebuild && seed % 2 == 0) plan.ceiling = 1;
     plan.block = static_cast<QuotientBlock>(random.Below(2));
