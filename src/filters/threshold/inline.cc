@@ -80,7 +80,7 @@ std::unique_ptr<Filter> BuildInline(const Settings& settings, const BuildRequest
 }
 
 std::unique_ptr<Filter> RestoreInline(const Settings& settings, std::span<const uint64_t> shape,
-                                Allocator& allocator) {
+                                      Allocator& allocator) {
   RequireShape(shape.size() == 3 && shape[0] - 1 < kMaxBlocks && shape[1] - 1 < kMaxBlockK);
   return std::make_unique<InlineFilter>(shape[0], shape[1], settings.Integer("levels"), shape[2], allocator);
 }
