@@ -31,6 +31,17 @@ TEST_CASE("a change counts only beyond both runs' intervals and noise") {
   }
 }
 
+TEST_CASE("a machine that slowed the dry run as much is not taken for a slower filter") {
+  const auto verdict = [](double harness_ns) {
+    return CompareResults(MadeUpResults({MadeUpTiming("a", "avx2", 10).Set("harness_ns", 0.3)}),
+                          MadeUpResults({MadeUpTiming("a", "avx2", 12).Set("harness_ns", harness_ns)}))
+        .at(0)
+        .Text("verdict");
+  };
+  CHECK(verdict(0.3) == "slower");
+  CHECK(verdict(0.36) == "no difference");
+}
+
 TEST_CASE("the interval of a ratio across runs covers the true ratio 95 times in 100, or a little more") {
   Random random(1);
   const auto run = [&](double ns) {

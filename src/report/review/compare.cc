@@ -33,6 +33,10 @@ Record Comparison(const Record* a, const Record* b) {
   const char* verdict = a != nullptr ? "only in A" : "only in B";
   if (a != nullptr && b != nullptr) {
     contrast = AcrossRuns(*b, *a);
+    // The dry run does the same work in both, so what it gained or lost is the machine's own drift.
+    if (const double drift = Figure(*b, "harness_ns") / Figure(*a, "harness_ns"); drift > 0) {
+      contrast.noise = (1 + contrast.noise) * std::max(drift, 1 / drift) - 1;
+    }
     if (!a->Number("noise") || !b->Number("noise")) contrast.noise = NAN;
     verdict = contrast.Above() ? "slower" : (contrast.Below() ? "faster" : "no difference");
     if (std::isnan(contrast.ratio.low + contrast.ratio.high + contrast.noise)) verdict = "unknown";
