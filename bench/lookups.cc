@@ -275,12 +275,13 @@ class HeatRunner {
     std::vector<Record> by_thread;
     for (const Group& group : groups_) {
       const Readers& dry = readers_[group.dry];
+      const double noise = NoiseOf(group);
       for (const size_t i : Winners(entries_, group.first)) {
         const Readers& readers = readers_[group.first + i];
         Record& row = rows.emplace_back(entries_[i].row);
         SetTime(row, timings_[group.first + i]);
         row.Set("threads", readers.Members().size())
-            .Set("noise", NoiseOf(group))
+            .Set("noise", noise)
             .Set("harness_ns", timings_[group.dry].ns.value);
         readers.MeanOfCounts().Less(dry.MeanOfCounts()).AddTo(row);
         AddThreadRecords(row, readers, dry, by_thread);

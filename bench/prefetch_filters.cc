@@ -119,12 +119,11 @@ void AddKernelPrefetches(std::vector<Record>& records, std::span<const SiftedKey
 
 Record MovedFinding(const SiftedKeys& a, const SiftedKeys& b, const Estimate& alone,
                     const Estimate& batched) {
-  return PrefetchFinding(
-      fmt::format("A cold lookup whose value moved takes {} times as long in {} ({:.2f} lines) as in {} "
-                  "({:.2f}) on its own, "
-                  "and {} times in a batch of them.",
-                  std::get<std::string>(WithInterval(alone, 2)), a.label, a.moved_lines, b.label,
-                  b.moved_lines, std::get<std::string>(WithInterval(batched, 2))));
+  return PrefetchFinding(fmt::format(
+      "A cold lookup whose value moved takes {} times as long in {} ({:.2f} lines) as in {} "
+      "({:.2f}) on its own, "
+      "and {} times in a batch of them.",
+      IntervalText(alone, 2), a.label, a.moved_lines, b.label, b.moved_lines, IntervalText(batched, 2)));
 }
 
 void AddMovedLookups(std::vector<Record>& records, std::span<const SiftedKeys> filters,

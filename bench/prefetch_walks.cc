@@ -180,8 +180,7 @@ std::string WalkAnswer(std::span<const Estimate> ratios) {
                                    cheaper, walks.size());
   return fmt::format(
       "Out of cache, a walk over adjacent lines {}: it takes {} of the time at 2 lines and {} at {}.",
-      verdict, std::get<std::string>(WithInterval(walks.front(), 2)),
-      std::get<std::string>(WithInterval(walks.back(), 2)), ratios.size());
+      verdict, IntervalText(walks.front(), 2), IntervalText(walks.back(), 2), ratios.size());
 }
 
 std::vector<Record> MeasureWalks(const PrefetchPlan& plan, const Counters& counters) {

@@ -1,7 +1,5 @@
 #include "bench/rows.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace lb {
@@ -54,8 +52,7 @@ void SetEstimate(Record& row, const std::string& name, const Estimate& estimate)
 
 Value WithInterval(const Estimate& estimate, int digits) {
   if (std::isnan(estimate.value)) return {};
-  if (std::isnan(estimate.low)) return fmt::format("{:.{}f}", estimate.value, digits);
-  return fmt::format("{0:.{3}f} [{1:.{3}f}, {2:.{3}f}]", estimate.value, estimate.low, estimate.high, digits);
+  return IntervalText(estimate, digits);
 }
 
 Estimate Ratio(const Record& a, const Record& b) { return PairedRatio(Samples(a), Samples(b)); }

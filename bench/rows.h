@@ -13,7 +13,7 @@ void SetTime(Record& row, const Timing& timing);
 // Sets NAME, NAME_low and NAME_high.
 void SetEstimate(Record& row, const std::string& name, const Estimate& estimate);
 
-// "0.62 [0.60, 0.65]"; not measured if it has no value.
+// IntervalText as a cell: not measured if it has no value.
 Value WithInterval(const Estimate& estimate, int digits);
 
 // How many times as long row `a` takes as row `b`, of the same race.

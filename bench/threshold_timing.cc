@@ -87,8 +87,7 @@ Record WorthFinding(const std::string& place, const Filter& z0, const Filter& z1
       fmt::format("Is {:.3f} lines a lookup worth {:.2f} bits a block? At {}, overflow takes {} times as "
                   "long at z=0 as at z=1, which is {}. "
                   "The bits are {:.2f}% of the filter.",
-                  z0.ModelLines().value() - z1.ModelLines().value(), bits, place,
-                  std::get<std::string>(WithInterval(ratio, 3)),
+                  z0.ModelLines().value() - z1.ModelLines().value(), bits, place, IntervalText(ratio, 3),
                   Noticed(ratio, noise) ? "more than the noise" : "within the noise",
                   100 * bits / (64 + z1.TableBitsPerBlock().value())));
 }

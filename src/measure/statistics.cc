@@ -1,5 +1,7 @@
 #include "measure/statistics.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 #include <vector>
@@ -49,6 +51,23 @@ Estimate Median(std::span<const double> samples) {
   if (n < 6) return StudentInterval(std::move(sorted), median);
   const size_t dropped = Droppable(n);
   return {median, sorted[dropped], sorted[n - 1 - dropped]};
+}
+
+Estimate MeanOfRounds(std::span<const double> rounds) {
+  const double count = rounds.size();
+  const double mean = std::accumulate(rounds.begin(), rounds.end(), 0.0) / count;
+  if (count < 4) return {mean};
+  double squares = 0;
+  for (const double round : rounds) squares += (round - mean) * (round - mean);
+  // Within 2% of the t distribution's 97.5th percentile from three degrees of freedom on.
+  const double t = 1.96 + 2.4 / (count - 2);
+  const double arm = t * std::sqrt(squares / (count - 1) / count);
+  return {mean, mean - arm, mean + arm};
+}
+
+std::string IntervalText(const Estimate& estimate, int digits) {
+  if (std::isnan(estimate.low)) return fmt::format("{:.{}f}", estimate.value, digits);
+  return fmt::format("{0:.{3}f} [{1:.{3}f}, {2:.{3}f}]", estimate.value, estimate.low, estimate.high, digits);
 }
 
 Estimate PairedRatio(std::span<const double> a, std::span<const double> b) {

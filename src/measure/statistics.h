@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <span>
+#include <string>
 
 namespace lb {
 
@@ -18,12 +19,18 @@ struct Estimate {
   bool Excludes(double x) const { return low > x || high < x; }
 };
 
+// "0.62 [0.60, 0.65]", or the value alone if it has no interval.
+std::string IntervalText(const Estimate& estimate, int digits);
+
 // A time or a rate whose interval is wider than this is marked.
 inline constexpr double kStableSpread = 0.05;
 
 // From six samples on the interval is two order statistics, and assumes no distribution. With two to
 // five it is their range, widened to Student's interval for the mean. One sample has none.
 Estimate Median(std::span<const double> samples);
+
+// The mean of independent rounds, with Student's interval.
+Estimate MeanOfRounds(std::span<const double> rounds);
 
 // The median of a[i] / b[i]. Samples of one round share that round's noise, which so cancels.
 Estimate PairedRatio(std::span<const double> a, std::span<const double> b);

@@ -14,9 +14,6 @@ struct Observation {
   Estimate far;  // the part that lies far from every traced line; only the probe can tell
 };
 
-// The mean of independent rounds, with Student's interval.
-Estimate MeanOfRounds(std::span<const double> rounds);
-
 // a - b, for independent estimates.
 Estimate Excess(const Estimate& a, const Estimate& b);
 

@@ -88,8 +88,7 @@ std::string ShortName(std::string_view filter) { return std::string(filter.subst
 
 std::string RangeText(const Sample& sample, int digits, double scale) {
   const Estimate range = sample.Range();
-  return fmt::format("{0:.{3}f} [{1:.{3}f}, {2:.{3}f}]", scale * range.value, scale * range.low,
-                     scale * range.high, digits);
+  return IntervalText({scale * range.value, scale * range.low, scale * range.high}, digits);
 }
 
 Records Ledgers(Trials& trials) {

@@ -53,15 +53,6 @@ Estimate Sample::Range() const {
   return {Mean(), *std::min_element(begin(), end()), *std::max_element(begin(), end())};
 }
 
-Estimate Sample::Interval() const {
-  constexpr double kStudent = 2.131;  // for sixteen seeds, and a little wide for more
-  const double mean = Mean();
-  double squares = 0;
-  for (const double x : *this) squares += (x - mean) * (x - mean);
-  const double arm = kStudent * std::sqrt(squares / (size() - 1) / size());
-  return {mean, mean - arm, mean + arm};
-}
-
 Sample operator-(Sample a, const Sample& b) {
   for (size_t i = 0; i < a.size(); ++i) a[i] -= b[i];
   return a;

@@ -57,7 +57,7 @@ struct Sample : std::vector<double> {
   // The mean, between the least and the most.
   Estimate Range() const;
   // The mean, with its 95% interval.
-  Estimate Interval() const;
+  Estimate Interval() const { return MeanOfRounds(*this); }
 };
 Sample operator-(Sample a, const Sample& b);
 Sample operator/(Sample a, const Sample& b);
