@@ -15,6 +15,13 @@ namespace lb::HWY_NAMESPACE {
 // How a word for each lane is fetched. Which is faster depends on the vendor and the microcode.
 enum class Fetch { kLoads, kGather };
 
+// Out of line, since a branch at each load of the traced kernels would add much to the time that they take to
+// compile.
+static HWY_NOINLINE HWY_MAYBE_UNUSED void TraceLoad(LoadSink* sink, size_t key, size_t count,
+                                                    const void* address, size_t bytes) {
+  if (key < count) sink->Touch(key, address, bytes);
+}
+
 template <bool kTraced>
 struct Access {
   Prefetch::Into into = Prefetch::kOff;
@@ -25,9 +32,7 @@ struct Access {
   // Declares a load of `bytes` and hands the address back, for loads that the members below do not cover.
   template <class T = uint8_t>
   HWY_INLINE const T* At(size_t key, const void* address, size_t bytes) const {
-    if constexpr (kTraced) {
-      if (first + key < count) sink->Touch(first + key, address, bytes);
-    }
+    if constexpr (kTraced) TraceLoad(sink, first + key, count, address, bytes);
     return static_cast<const T*>(address);
   }
 
@@ -64,34 +69,60 @@ struct Access {
   }
 
   HWY_INLINE void PrefetchOne(size_t key, const void* address) const {
-    if (into == Prefetch::kL1) __builtin_prefetch(At(key, address, 1), 0, 3);
-    if (into == Prefetch::kL2) __builtin_prefetch(At(key, address, 1), 0, 2);
-    if (into == Prefetch::kNonTemporal) __builtin_prefetch(At(key, address, 1), 0, 0);
+    if (into == Prefetch::kOff) return;
+    At(key, address, 1);
+    if (into == Prefetch::kL1) __builtin_prefetch(address, 0, 3);
+    if (into == Prefetch::kL2) __builtin_prefetch(address, 0, 2);
+    if (into == Prefetch::kNonTemporal) __builtin_prefetch(address, 0, 0);
   }
 
   // Prefetches base + offsets[key] for the group or a part of it, if the batch asks for prefetches.
-  template <size_t kFirst = 0, size_t kEnd = kGroup, class Offset>
-  HWY_INLINE void PrefetchGroup(const uint8_t* base, const Offset* offsets) const {
-    if (into == Prefetch::kOff) return;
-    offsets = FromMemory(offsets);
-    if (into == Prefetch::kL1) {
-      for (size_t i = kFirst; i < kEnd; ++i) __builtin_prefetch(At(i, base + offsets[i], 1), 0, 3);
-    } else if (into == Prefetch::kL2) {
-      for (size_t i = kFirst; i < kEnd; ++i) __builtin_prefetch(At(i, base + offsets[i], 1), 0, 2);
-    } else {
-      for (size_t i = kFirst; i < kEnd; ++i) __builtin_prefetch(At(i, base + offsets[i], 1), 0, 0);
+  template <class Offset>
+  HWY_INLINE void PrefetchGroup(const uint8_t* base, const Offset* offsets, size_t key = 0,
+                                size_t keys = kGroup) const {
+    if constexpr (kTraced) {
+      LB_KEEP_LOOP
+      for (size_t i = key; i < key + keys; ++i) PrefetchOne(i, base + offsets[i]);
+      return;
     }
+    if (into == Prefetch::kL1) return PrefetchWith<3>(base, offsets, key, keys);
+    if (into == Prefetch::kOff) return;
+    into == Prefetch::kL2 ? PrefetchWith<2>(base, offsets, key, keys)
+                          : PrefetchWith<0>(base, offsets, key, keys);
   }
 
+  // See Paced.
+  HWY_INLINE void Pace(size_t /*key*/, size_t /*keys*/ = 1) const {}
+  HWY_INLINE void EndPacing() {}
+
   // Hides where a pointer came from. Otherwise the compiler replaces scalar loads of a vector that was
-  // just stored with lane extractions, which take the vector unit's time.
+  // just stored with lane extractions, which take the vector unit's time. It also keeps a sum from being
+  // worked out again for each use.
   template <class T>
-  static HWY_INLINE const T* FromMemory(const T* pointer) {
+  static HWY_INLINE T* FromMemory(T* pointer) {
     asm("" : "+r"(pointer));
     return pointer;
   }
 
  private:
+  template <int kLocality, class Offset>
+  HWY_INLINE void PrefetchWith(const uint8_t* base, const Offset* offsets, size_t key, size_t keys) const {
+    // As FromMemory, but unlike for each hint, or g++ would load a whole group's offsets before it chose.
+    asm("" : "+r"(offsets) : "i"(kLocality));
+    LB_UNROLL_GROUP
+    for (size_t i = key; i < key + keys; ++i) {
+#if HWY_ARCH_X86
+      // The built-in would add the two parts of the address in an instruction of their own.
+      const auto offset = uint64_t{offsets[i]};
+      if constexpr (kLocality == 3) asm volatile("prefetcht0 (%0,%1)" : : "r"(base), "r"(offset));
+      if constexpr (kLocality == 2) asm volatile("prefetcht1 (%0,%1)" : : "r"(base), "r"(offset));
+      if constexpr (kLocality == 0) asm volatile("prefetchnta (%0,%1)" : : "r"(base), "r"(offset));
+#else
+      __builtin_prefetch(base + offsets[i], 0, kLocality);
+#endif
+    }
+  }
+
 #if LB_AVX512 || HWY_TARGET == HWY_AVX2
   // Broadcasts from memory need only a load port, and blends run on any vector port.
   static HWY_INLINE __m256i Four(const uint8_t* base, const uint64_t* offsets) {
@@ -109,6 +140,23 @@ struct Access {
 };
 
 using Untraced = Access<false>;
+
+// Prefetches a later group, a quarter at a time, while this one is tested. In one burst the prefetches would
+// stall the core on its miss buffers, which would then stand idle during the test.
+template <bool kTraced>
+struct Paced : Access<kTraced> {
+  Access<kTraced> later;
+  const uint8_t* base;
+  const uint64_t* offsets;
+
+  // A test calls this once for each of its keys, or runs of keys, as it comes to them.
+  HWY_INLINE void Pace(size_t key, size_t keys = 1) const {
+    constexpr size_t kQuarter = kGroup / 4;
+    if (key % kQuarter == 0) later.PrefetchGroup(base, offsets, key, std::max(keys, kQuarter));
+  }
+  // For a test that goes over its keys again.
+  HWY_INLINE void EndPacing() { later.into = Prefetch::kOff; }
+};
 
 }  // namespace lb::HWY_NAMESPACE
 LB_AFTER_KERNELS();

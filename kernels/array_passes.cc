@@ -8,7 +8,7 @@
 #include "kernels/pipeline-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::array_passes {
 namespace {
 
 uint64_t CountSet(const uint8_t* data, size_t bytes) {
@@ -110,28 +110,28 @@ size_t Places(std::span<const uint8_t> answers, uint32_t first, uint32_t* places
 }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::array_passes
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
 
 uint64_t CountSetBits(Isa isa, const uint8_t* data, size_t bytes) {
-  return LB_DISPATCH(isa, CountSet)(data, bytes);
+  return LB_DISPATCH(isa, array_passes::CountSet)(data, bytes);
 }
 
 size_t HashesInShare(Isa isa, Keys keys, BlockShare share, uint64_t* hashes) {
-  return LB_DISPATCH(isa, KeepShare)(keys, share, hashes);
+  return LB_DISPATCH(isa, array_passes::KeepShare)(keys, share, hashes);
 }
 
 std::vector<uint64_t> SetAndFindSeen(Isa isa, std::span<const uint64_t> keys, std::span<uint64_t> words) {
   std::vector<uint64_t> seen;
-  LB_DISPATCH(isa, FindSeen)(keys, words, seen);
+  LB_DISPATCH(isa, array_passes::FindSeen)(keys, words, seen);
   return seen;
 }
 
 size_t PlacesOfYeses(Isa isa, std::span<const uint8_t> answers, uint32_t first, uint32_t* places) {
-  return LB_DISPATCH(isa, Places)(answers, first, places);
+  return LB_DISPATCH(isa, array_passes::Places)(answers, first, places);
 }
 
 }  // namespace lb

@@ -8,7 +8,7 @@
 #include "kernels/word_test-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::blocked {
 namespace {
 
 template <Fetch kFetch>
@@ -36,16 +36,16 @@ void Insert(const BlocksView& view, Keys keys, Choice choice) {
 }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::blocked
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
 
-LookupKernels BlockedKernels(Isa isa, uint32_t bits) { return LB_DISPATCH(isa, Kernels)(bits); }
+LookupKernels BlockedKernels(Isa isa, uint32_t bits) { return LB_DISPATCH(isa, blocked::Kernels)(bits); }
 
 void BlockedInsert(Isa isa, const BlocksView& view, Keys keys, Choice choice) {
-  LB_DISPATCH(isa, Insert)(view, keys, choice);
+  LB_DISPATCH(isa, blocked::Insert)(view, keys, choice);
 }
 
 }  // namespace lb

@@ -8,7 +8,7 @@
 #include "kernels/pipeline-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::bloom {
 namespace {
 
 HWY_INLINE V64 NextPositions(V64 positions) { return MixRoundLanes(SwapHalves(positions), 1); }
@@ -131,7 +131,7 @@ struct Setter {
   }
 
   // A group's k x 16 words are more than the core can have in flight, so it needs no lead of its own.
-  HWY_INLINE void Insert(const Slot& slot) const {
+  HWY_INLINE void Insert(const Slot& slot, const Untraced& /*access*/) const {
     alignas(kLineBytes) uint64_t offsets[kMaxBloomK * kGroup];
     alignas(kLineBytes) uint64_t masks[kMaxBloomK * kGroup];
     const size_t count = view.k * kGroup;
@@ -149,14 +149,14 @@ struct Setter {
 void Insert(const BloomView& view, Keys keys) { InsertKeys(Setter{view}, keys, 0); }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::bloom
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
 
-LookupKernels BloomKernels(Isa isa) { return LB_DISPATCH(isa, Kernels)(); }
-void BloomInsert(Isa isa, const BloomView& view, Keys keys) { LB_DISPATCH(isa, Insert)(view, keys); }
+LookupKernels BloomKernels(Isa isa) { return LB_DISPATCH(isa, bloom::Kernels)(); }
+void BloomInsert(Isa isa, const BloomView& view, Keys keys) { LB_DISPATCH(isa, bloom::Insert)(view, keys); }
 
 }  // namespace lb
 #endif

@@ -9,7 +9,7 @@
 #include "kernels/one_block-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::cuckoo {
 namespace {
 
 // What lookups, inserts and deletes share.
@@ -275,11 +275,11 @@ CuckooCalls Calls(uint32_t bits) {
 }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::cuckoo
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
-CuckooCalls CuckooCallsFor(Isa isa, uint32_t bits) { return LB_DISPATCH(isa, Calls)(bits); }
+CuckooCalls CuckooCallsFor(Isa isa, uint32_t bits) { return LB_DISPATCH(isa, cuckoo::Calls)(bits); }
 }  // namespace lb
 #endif

@@ -9,9 +9,6 @@
 
 #include "kernels/one_block-inl.h"
 
-#undef LB_AVX2_OR_512
-#define LB_AVX2_OR_512 (LB_AVX512 || HWY_TARGET == HWY_AVX2)
-
 LB_BEFORE_KERNELS();
 namespace lb::HWY_NAMESPACE {
 
@@ -56,7 +53,6 @@ HWY_INLINE V32 Packed(const Missing& missing, size_t first) {
   }
 }
 
-#if HWY_TARGET == HWY_AVX2
 // Answers yes for key i if byte i of both halves is zero, and returns a bit for each yes.
 HWY_INLINE uint32_t AnswerPacked(__m256i packed, uint8_t* answers) {
   const __m128i any = _mm_or_si128(_mm256_castsi256_si128(packed), _mm256_extracti128_si256(packed, 1));
@@ -64,7 +60,6 @@ HWY_INLINE uint32_t AnswerPacked(__m256i packed, uint8_t* answers) {
   _mm_storeu_si128(reinterpret_cast<__m128i*>(answers), _mm_abs_epi8(yes));
   return _mm_movemask_epi8(yes);
 }
-#endif
 
 // Answers yes for the keys whose lanes of `missing(key)` are all zero, and returns a bit for each yes.
 template <class Missing>

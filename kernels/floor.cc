@@ -7,7 +7,7 @@
 #include "kernels/pipeline-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::floor {
 namespace {
 
 struct OneLine {
@@ -26,7 +26,9 @@ struct OneLine {
 
   template <class A>
   HWY_INLINE void Answer(const Slot& slot, const A& access, uint8_t* answers) const {
+    LB_UNROLL_GROUP
     for (size_t i = 0; i < kGroup; ++i) {
+      access.Pace(i);
       answers[i] = access.template Read<uint8_t>(i, view.lines + slot.offset[i]);
     }
   }
@@ -58,6 +60,7 @@ struct TwoLines {
   template <class A>
   HWY_INLINE void Resolve(Slot& slot, const A& access) const {
     for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
+      access.Pace(i, hn::Lanes(D64()));
       const V64 word = access.template Words<kFetch>(i, view.table, slot.offset);
       const V64 line = SecondBlocks(hn::Xor(hn::Load(D64(), slot.hash + i), word), Splat(view.line_count));
       hn::Store(hn::ShiftLeft<6>(line), D64(), slot.offset + i);
@@ -69,6 +72,9 @@ struct TwoLines {
   HWY_INLINE void Answer(const Slot& slot, const A& access, uint8_t* answers) const {
     OneLine{view}.Answer(slot, access, answers);
   }
+
+  HWY_INLINE const uint8_t* Base() const { return view.table; }
+  HWY_INLINE const uint8_t* SecondBase() const { return view.lines; }
 
   static HWY_INLINE bool One(const FloorView& view, uint64_t hash) {
     const auto word =
@@ -82,11 +88,11 @@ LookupKernels Kernels(bool with_table) {
 }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::floor
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
-LookupKernels FloorKernels(Isa isa, bool with_table) { return LB_DISPATCH(isa, Kernels)(with_table); }
+LookupKernels FloorKernels(Isa isa, bool with_table) { return LB_DISPATCH(isa, floor::Kernels)(with_table); }
 }  // namespace lb
 #endif

@@ -7,7 +7,7 @@
 #include "kernels/reseed-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::fuse {
 namespace {
 
 // The cell at base + offsets[key + lane] in the low bits of each lane, with anything above it. It comes
@@ -96,11 +96,11 @@ LookupKernels CellKernels() {
 LookupKernels Kernels(uint32_t bits) { return bits == 8 ? CellKernels<uint8_t>() : CellKernels<uint16_t>(); }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::fuse
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
-LookupKernels FuseKernels(Isa isa, uint32_t bits) { return LB_DISPATCH(isa, Kernels)(bits); }
+LookupKernels FuseKernels(Isa isa, uint32_t bits) { return LB_DISPATCH(isa, fuse::Kernels)(bits); }
 }  // namespace lb
 #endif

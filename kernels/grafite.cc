@@ -15,7 +15,7 @@
 #include "kernels/range-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::grafite {
 namespace {
 
 constexpr size_t kStepRanges = 64;
@@ -327,11 +327,11 @@ struct Lookups {
 LookupKernels Kernels() { return RangeKernels<Lookups>(); }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::grafite
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
-LookupKernels GrafiteKernels(Isa isa) { return LB_DISPATCH(isa, Kernels)(); }
+LookupKernels GrafiteKernels(Isa isa) { return LB_DISPATCH(isa, grafite::Kernels)(); }
 }  // namespace lb
 #endif

@@ -1,3 +1,5 @@
+fs = import('fs')
+
 # One Highway target for each `--isa` name, whatever Highway's version. Its one-lane target is our
 # `scalar`, so the compiler must not vectorise behind its back.
 hwy_targets = 'HWY_SCALAR|HWY_SSE4|HWY_AVX2|HWY_AVX3|HWY_AVX3_DL|HWY_NEON|HWY_SVE|HWY_SVE2'
@@ -13,12 +15,33 @@ kernel_args = [
 if cpp.get_id() == 'clang'
   kernel_args += '-Wno-pragma-clang-attribute'
 endif
+# It would copy a kernel's whole loop to spare the last few groups one test.
+kernel_args += cpp.get_supported_arguments('-fno-split-loops')
+
+# Each file includes itself once a target, which Meson's unity build cannot follow, so this makes its own. Highway's
+# headers take much of the time. Each file keeps its names in a namespace of its own.
+kernel_sources = run_command(list_sources, '.', check: true).stdout().split()
+if get_option('unity') == 'on'
+  units = []
+  unit_count = 1 + kernel_sources.length() * 4 / get_option('unity_size')
+  foreach unit : range(unit_count)
+    lines = []
+    foreach i : range(unit, kernel_sources.length(), unit_count)
+      if fs.name(kernel_sources[i]) != 'isa.cc'
+        lines += '#include "kernels/@0@"'.format(fs.name(kernel_sources[i]))
+      endif
+    endforeach
+    name = 'unity@0@.cc'.format(unit)
+    units += configure_file(input: 'unity.cc.in', output: name,
+      configuration: {'name': name, 'includes': '\n'.join(lines)})
+  endforeach
+  kernel_sources = units + 'isa.cc'
+endif
 
 if get_option('kernels_from') == ''
-  kernels_lib = static_library('kernels',
-    run_command(list_sources, '.', check: true).stdout().split(),
+  kernels_lib = static_library('kernels', kernel_sources,
     cpp_args: kernel_args,
-    override_options: ['unity=off'],  # each file includes itself, once a target
+    override_options: ['unity=off'],
     include_directories: includes,
     dependencies: hwy_dep)
 else

@@ -7,7 +7,7 @@
 #include "kernels/simd-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::mix {
 namespace {
 
 void HashAll(Keys keys, uint64_t* hashes) {
@@ -20,11 +20,11 @@ void HashAll(Keys keys, uint64_t* hashes) {
 }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::mix
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
-void HashKeys(Keys keys, uint64_t* hashes, Isa isa) { LB_DISPATCH(isa, HashAll)(keys, hashes); }
+void HashKeys(Keys keys, uint64_t* hashes, Isa isa) { LB_DISPATCH(isa, mix::HashAll)(keys, hashes); }
 }  // namespace lb
 #endif

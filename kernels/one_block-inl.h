@@ -4,7 +4,7 @@
 //   static V64 Seeds(hashes);                           what it needs of each hash
 //   static void Answer(view, slot, access, answers);    tests a group
 //   static bool Holds(view, block, hash);               tests one key
-//   static void Insert(view, slot);
+//   static void Insert(view, slot, access);
 #if defined(LB_KERNELS_ONE_BLOCK_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef LB_KERNELS_ONE_BLOCK_INL_H_
 #undef LB_KERNELS_ONE_BLOCK_INL_H_
@@ -14,9 +14,6 @@
 
 #include "kernels/blocked.h"
 #include "kernels/pipeline-inl.h"
-
-// For short loops over a group, whose branch would cost as much as their work.
-#define LB_UNROLL_GROUP _Pragma("GCC unroll 16")
 
 LB_BEFORE_KERNELS();
 namespace lb::HWY_NAMESPACE {
@@ -55,7 +52,10 @@ struct OneBlock {
   }
 
   HWY_INLINE const uint8_t* Base() const { return view.data; }
-  HWY_INLINE void Insert(const Slot& slot) const { Test::Insert(view, slot); }
+  template <class A>
+  HWY_INLINE void Insert(const Slot& slot, const A& access) const {
+    Test::Insert(view, slot, access);
+  }
 
   static HWY_INLINE bool One(const BlocksView& view, uint64_t hash) {
     return Test::Holds(view, view.data + (FirstBlock(hash, view.count) << Test::kShift), hash);

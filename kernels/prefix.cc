@@ -9,7 +9,7 @@
 #include "kernels/vector_quotient-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::prefix {
 namespace {
 
 using InBin = PocketSteps<PrefixBin>;
@@ -212,11 +212,11 @@ PrefixCalls Calls() {
 }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::prefix
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
-PrefixCalls PrefixCallsFor(Isa isa) { return LB_DISPATCH(isa, Calls)(); }
+PrefixCalls PrefixCallsFor(Isa isa) { return LB_DISPATCH(isa, prefix::Calls)(); }
 }  // namespace lb
 #endif

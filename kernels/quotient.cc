@@ -10,7 +10,7 @@
 #include "kernels/quotient-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::quotient {
 namespace {
 
 // Min and Max of lanes within 32 signed bits; AVX2 has neither for 64.
@@ -317,11 +317,11 @@ LookupKernels Kernels() {
 }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::quotient
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
-LookupKernels QuotientKernels(Isa isa) { return LB_DISPATCH(isa, Kernels)(); }
+LookupKernels QuotientKernels(Isa isa) { return LB_DISPATCH(isa, quotient::Kernels)(); }
 }  // namespace lb
 #endif

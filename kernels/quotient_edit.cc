@@ -8,7 +8,7 @@
 #include "kernels/quotient-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::quotient_edit {
 namespace {
 
 // A block's bits, edited through words that never overlap, so that each store forwards to the next load.
@@ -273,11 +273,11 @@ void Split(const QuotientView& shared_from, const QuotientView& shared_to, uint6
 QuotientEditor Editor() { return {&Edit<true>, &Edit<false>, &Split}; }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::quotient_edit
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
-QuotientEditor QuotientEditorFor(Isa isa) { return LB_DISPATCH(isa, Editor)(); }
+QuotientEditor QuotientEditorFor(Isa isa) { return LB_DISPATCH(isa, quotient_edit::Editor)(); }
 }  // namespace lb
 #endif

@@ -14,7 +14,7 @@
 #include "kernels/range-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::range_prefix {
 namespace {
 
 constexpr size_t kInFlight = 128;
@@ -374,11 +374,13 @@ LookupKernels Kernels(PrefixLayout layout) {
 }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::range_prefix
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
-LookupKernels RangePrefixKernels(Isa isa, PrefixLayout layout) { return LB_DISPATCH(isa, Kernels)(layout); }
+LookupKernels RangePrefixKernels(Isa isa, PrefixLayout layout) {
+  return LB_DISPATCH(isa, range_prefix::Kernels)(layout);
+}
 }  // namespace lb
 #endif

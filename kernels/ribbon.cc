@@ -7,7 +7,7 @@
 #include "kernels/reseed-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::ribbon {
 namespace {
 
 constexpr size_t kHeadBytes = kRibbonHead * sizeof(uint64_t);
@@ -245,14 +245,14 @@ void Solve(const RibbonBand& band, const RibbonView& view) {
 }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::ribbon
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
-LookupKernels RibbonKernels(Isa isa) { return LB_DISPATCH(isa, Kernels)(); }
+LookupKernels RibbonKernels(Isa isa) { return LB_DISPATCH(isa, ribbon::Kernels)(); }
 void SolveRibbon(Isa isa, const RibbonBand& band, const RibbonView& view) {
-  LB_DISPATCH(isa, Solve)(band, view);
+  LB_DISPATCH(isa, ribbon::Solve)(band, view);
 }
 }  // namespace lb
 #endif

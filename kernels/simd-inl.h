@@ -30,6 +30,12 @@
 #else
 #define LB_AVX512 0
 #endif
+#define LB_AVX2_OR_512 (LB_AVX512 || HWY_TARGET == HWY_AVX2)
+
+// For short loops over a group, whose branch would cost as much as their work.
+#define LB_UNROLL_GROUP _Pragma("GCC unroll 16")
+// For loops off the main path, which every kernel has and none should grow by.
+#define LB_KEEP_LOOP _Pragma("GCC unroll 1")
 
 LB_BEFORE_KERNELS();
 namespace lb::HWY_NAMESPACE {
@@ -104,14 +110,31 @@ HWY_INLINE V64 MixLanes(V64 x) {
   return MixRoundLanes(x, 3);
 }
 
+HWY_INLINE uint64_t FoldOne(uint64_t key) {
+#if LB_AVX512 || HWY_TARGET == HWY_AVX2
+  // g++ copies the halves of each 128-bit product about.
+  for (int round = 0; round < 2; ++round) {
+    uint64_t high = 0;
+    asm("mulx %0, %0, %1" : "+r"(key), "=r"(high) : "d"(kFoldFactor));
+    key ^= high;
+  }
+  return key;
+#else
+  return Fold(key);
+#endif
+}
+
+HWY_INLINE const uint64_t* FoldKeys(const uint64_t* keys, size_t count, uint64_t* hashes) {
+  LB_KEEP_LOOP
+  for (size_t i = 0; i < count; ++i) hashes[i] = FoldOne(keys[i]);
+  return hashes;
+}
+
 // HashOf a vector of keys.
 HWY_INLINE V64 HashLanes(const uint64_t* keys, KeyForm form) {
   if (form == KeyForm::kRaw) return MixLanes(hn::LoadU(D64(), keys));
   uint64_t folded[hn::MaxLanes(D64())];
-  if (form == KeyForm::kFolded) {
-    for (size_t i = 0; i < hn::Lanes(D64()); ++i) folded[i] = Fold(keys[i]);
-    keys = folded;
-  }
+  if (form == KeyForm::kFolded) keys = FoldKeys(keys, hn::Lanes(D64()), folded);
   return hn::LoadU(D64(), keys);
 }
 

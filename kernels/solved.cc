@@ -8,27 +8,8 @@
 #include "kernels/solved_line-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::solved {
 namespace {
-
-// The group that was located last. Its lines are prefetched a few at a time while an earlier group is tested:
-// in one burst they would stall the core on its miss buffers, which would then stand idle during the test.
-struct Ahead {
-  const uint64_t* offsets = nullptr;  // null until the first group is answered
-  size_t first = 0;
-};
-
-template <class A>
-struct Quarters {
-  A access;
-  const uint8_t* data;
-  const uint64_t* offsets;
-
-  HWY_INLINE void PrefetchPart(size_t quarter) const {
-    if (access.into == Prefetch::kOff) return;
-    for (size_t key = 4 * quarter; key < 4 * quarter + 4; ++key) access.PrefetchOne(key, data + offsets[key]);
-  }
-};
 
 // Looks keys up in one array, and notes those that it turns away.
 template <uint32_t kPlanes, bool kPacked>
@@ -48,7 +29,7 @@ struct ArraySteps {
   Test test;
   SolvedArray array;
   uint16_t* away;
-  Ahead* ahead;
+
   __uint128_t columns = test.format.ColumnMask();
 
   template <class H, class A>
@@ -65,9 +46,10 @@ struct ArraySteps {
         hn::Store(hn::And(end, Splat(columns >> 64)), d, slot.row[1] + i);
       }
     }
-    if (ahead->offsets == nullptr) return access.PrefetchGroup(array.data, slot.offset);
-    *ahead = {slot.offset, access.first};
+    access.PrefetchGroup(array.data, slot.offset);
   }
+
+  HWY_INLINE const uint8_t* Base() const { return array.data; }
 
   // A step of its own, so that Answer's vector loads do not wait for these stores.
   template <class A>
@@ -89,10 +71,8 @@ struct ArraySteps {
       turned |= MaskBits(d, Below(level, hn::Load(d, slot.threshold + i))) << i;
     }
     away[access.first / kGroup] = turned;
-    if (ahead->offsets == nullptr) *ahead = {slot.offset, access.first};
-    Quarters<A> next = {access, array.data, ahead->offsets};
-    next.access.first = ahead->first;
-    StoreAnswers(Passing(slot, access, next, turned ^ 0xFFFF), answers);
+
+    StoreAnswers(Passing(slot, access, turned ^ 0xFFFF), answers);
   }
 
  private:
@@ -102,17 +82,17 @@ struct ArraySteps {
 
   // Those of the keys in `left` whose equations all hold.
   template <class A>
-  HWY_INLINE uint32_t Passing(const Slot& slot, const A& access, Quarters<A> next, uint32_t left) const {
+  HWY_INLINE uint32_t Passing(const Slot& slot, A access, uint32_t left) const {
 #if HWY_TARGET == HWY_SCALAR
     for (size_t key = 0; key < kGroup; ++key) {
-      if (key % 4 == 0) next.PrefetchPart(key / 4);
+      access.Pace(key);
       left &= ~(!test.Holds(access, key, KeyOf(slot, key)) << key);
     }
 #else
     uint32_t word = 0;
     do {
-      left &= ~Failing(*access.FromMemory(&slot), access, next, word);
-      next.access.into = Prefetch::kOff;
+      left &= ~Failing(*access.FromMemory(&slot), access, word);
+      access.EndPacing();
       word += Test::kLanes;
     } while (word < Test::kMostWords && word < test.format.bits && (left != 0 || word % kWordsAtOnce != 0));
 #endif
@@ -135,12 +115,11 @@ struct ArraySteps {
 #if HWY_TARGET == HWY_AVX3_DL
   // Bit i: key i fails one of a vector of words. Each key's parities are shifted in from the top.
   template <class A>
-  HWY_INLINE uint32_t Failing(const Slot& slot, const A& access, const Quarters<A>& next,
-                              uint32_t word) const {
+  HWY_INLINE uint32_t Failing(const Slot& slot, const A& access, uint32_t word) const {
     V odd = hn::Zero(D());
     LB_UNROLL_GROUP
     for (size_t key = 0; key < kGroup; ++key) {
-      if (key % 4 == 0) next.PrefetchPart(key / 4);
+      access.Pace(key);
       const V counts = hn::PopulationCount(test.Residue(access, key, KeyOf(slot, key), word));
       if constexpr (Test::kLanes == 16) {
         odd = V{_mm512_shrdi_epi32(odd.raw, counts.raw, 1)};
@@ -154,15 +133,13 @@ struct ArraySteps {
   // Folding a residue in half keeps its parity and makes room for another key's. The result has a field
   // of 32 / kKeys bits for each of keys `key`, `key` + 16 / kKeys and so on, the first lowest.
   template <size_t kKeys, class A>
-  HWY_INLINE V Folded(const Slot& slot, const A& access, const Quarters<A>& next, size_t key,
-                      uint32_t word) const {
-    if constexpr (kKeys == 4) next.PrefetchPart(key);
+  HWY_INLINE V Folded(const Slot& slot, const A& access, size_t key, uint32_t word) const {
+    if constexpr (kKeys == 4) access.Pace(4 * key, 4);
     if constexpr (kKeys == 1) {
       return test.Residue(access, key, KeyOf(slot, key), word);
     } else {
-      const V low = Folded<kKeys / 2>(slot, access, next, key, word);
-      return FoldPair<32 / kKeys>(D(), low,
-                                  Folded<kKeys / 2>(slot, access, next, key + kGroup / kKeys, word));
+      const V low = Folded<kKeys / 2>(slot, access, key, word);
+      return FoldPair<32 / kKeys>(D(), low, Folded<kKeys / 2>(slot, access, key + kGroup / kKeys, word));
     }
   }
 
@@ -180,9 +157,8 @@ struct ArraySteps {
 
   // Bit i: key i fails one of a vector of words.
   template <class A>
-  HWY_INLINE uint32_t Failing(const Slot& slot, const A& access, const Quarters<A>& next,
-                              uint32_t word) const {
-    const V pairs = test.OfWords(Folded<kGroup>(slot, access, next, 0, word), word);
+  HWY_INLINE uint32_t Failing(const Slot& slot, const A& access, uint32_t word) const {
+    const V pairs = test.OfWords(Folded<kGroup>(slot, access, 0, word), word);
     uint32_t odd = OrOfLanes(D(), hn::Xor(pairs, hn::ShiftRight<1>(pairs))) & 0x55555555;
     odd = (odd | odd >> 1) & 0x33333333;
     odd = (odd | odd >> 2) & 0x0F0F0F0F;
@@ -226,9 +202,8 @@ struct Solved {
   template <bool kTraced>
   static HWY_NOINLINE void InArray(const SolvedView& view, size_t array, const Batch& batch, LoadSink* sink,
                                    uint16_t* away) {
-    Ahead ahead;
-    RunPipeline<ArraySteps<kPlanes, kPacked>, kTraced>(
-        {Test::For(view.format), view.arrays[array], away, &ahead}, batch, sink);
+    RunPipeline<ArraySteps<kPlanes, kPacked>, kTraced>({Test::For(view.format), view.arrays[array], away},
+                                                       batch, sink);
   }
 
   // The first two arrays take batches. The few keys that go further go one at a time.
@@ -260,13 +235,13 @@ LookupKernel Kernel(const SolvedFormat& format) {
 }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::solved
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
 LookupKernels SolvedKernels(Isa isa, const SolvedFormat& format) {
-  return {LB_DISPATCH(isa, Kernel)(format)};
+  return {LB_DISPATCH(isa, solved::Kernel)(format)};
 }
 }  // namespace lb
 #endif

@@ -8,7 +8,7 @@
 #include "kernels/simd-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::solved_build {
 namespace {
 
 constexpr size_t kMostLanes = hn::MaxLanes(D64());
@@ -154,14 +154,14 @@ void SolveAll(const SolvedFormat& format, const uint64_t* hashes, std::span<cons
 }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::solved_build
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
 void SolveLines(Isa isa, const SolvedFormat& format, const uint64_t* hashes, std::span<const uint32_t> starts,
                 uint8_t* lines) {
-  LB_DISPATCH(isa, SolveAll)(format, hashes, starts, lines);
+  LB_DISPATCH(isa, solved_build::SolveAll)(format, hashes, starts, lines);
 }
 }  // namespace lb
 #endif

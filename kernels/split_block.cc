@@ -7,7 +7,7 @@
 #include "kernels/eight_lanes-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::split_block {
 namespace {
 
 struct SplitTest {
@@ -56,6 +56,7 @@ struct SplitTest {
     alignas(16) __mmask16 lacking[kGroup / 2];
     LB_UNROLL_GROUP
     for (size_t pair = 0; pair < kGroup / 2; ++pair) {
+      access.Pace(2 * pair, 2);
       const V32 seeds{_mm512_castpd_si512(_mm512_set1_pd(Untraced{}.Read<double>(0, slot.seed + pair)))};
       const V32 words{_mm512_permutex2var_epi32(block(2 * pair), weave, block(2 * pair + 1))};
       const V32 bits = hn::Shr(words, hn::ShiftRight<27>(hn::Mul(seeds, salts)));
@@ -82,6 +83,7 @@ struct SplitTest {
     const A& access;
 
     HWY_INLINE V32 operator()(size_t key) const {
+      access.Pace(key);
       return hn::AndNot(access.Load(D(), key, data + slot.offset[key]),
                         Bits(D32(), SeedInLanes(slot, key), RepeatEight(kParquetSalts.data())));
     }
@@ -96,17 +98,21 @@ struct SplitTest {
 #elif HWY_TARGET == HWY_AVX2
     AnswerFromLanes(Missing<A>{view.data, *A::FromMemory(&slot), access}, answers);
 #else
+    LB_UNROLL_GROUP
     for (size_t i = 0; i < kGroup; ++i) {
+      access.Pace(i);
       answers[i] = Holds(view, access.At(i, view.data + slot.offset[i], 32), slot.seed[i]);
     }
 #endif
   }
 
-  static HWY_INLINE void Insert(const BlocksView& view, const BlockSlot& slot) {
+  template <class A>
+  static HWY_INLINE void Insert(const BlocksView& view, const BlockSlot& slot, const A& access) {
     const BlockSlot& stored = *Untraced::FromMemory(&slot);
     LB_UNROLL_GROUP
     for (size_t i = 0; i < kGroup; ++i) {
-      auto* words = reinterpret_cast<uint32_t*>(view.data + stored.offset[i]);
+      access.Pace(i);
+      auto* words = reinterpret_cast<uint32_t*>(A::FromMemory(view.data + stored.offset[i]));
       const auto seed = Untraced{}.Read<uint32_t>(0, stored.seed + i);
       for (size_t word = 0; word < 8; word += hn::Lanes(D())) {
         hn::Store(hn::Or(hn::Load(D(), words + word), WordBits(seed, word)), D(), words + word);
@@ -129,14 +135,16 @@ LookupKernels Kernels() { return {MakeKernel<SplitLookup>("loads")}; }
 void Insert(const BlocksView& view, Keys keys) { InsertIntoBlocks<SplitTest>(view, keys); }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::split_block
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
 
-LookupKernels SplitBlockKernels(Isa isa) { return LB_DISPATCH(isa, Kernels)(); }
-void SplitBlockInsert(Isa isa, const BlocksView& view, Keys keys) { LB_DISPATCH(isa, Insert)(view, keys); }
+LookupKernels SplitBlockKernels(Isa isa) { return LB_DISPATCH(isa, split_block::Kernels)(); }
+void SplitBlockInsert(Isa isa, const BlocksView& view, Keys keys) {
+  LB_DISPATCH(isa, split_block::Insert)(view, keys);
+}
 
 }  // namespace lb
 #endif

@@ -9,7 +9,7 @@
 #include "kernels/word_test-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::threshold {
 namespace {
 
 // The wide tests behind one switch, which costs little beside a group's work and saves most of the build
@@ -67,6 +67,7 @@ struct PlainTable {
     }
     const V64 last = Splat((1U << table.plain_bits) - 1);
     for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
+      access.Pace(i, hn::Lanes(D64()));
       const V64 codes =
           hn::Shr(access.template Words<kFetch>(i, table.lines, slot.offset), hn::Load(D64(), shifts + i));
       send(i, Below(hn::And(hn::Sub(codes, Splat(1)), last), hn::And(hn::Load(D64(), slot.hash + i), last)));
@@ -117,9 +118,11 @@ struct SplitTable {
 #endif
     LB_UNROLL_GROUP
     for (size_t i = 0; i < kGroup; i += hn::MaxLanes(D64())) {
+      access.Pace(i, 4);
       const LaneLines<kFetch, A> lines(table.lines, slot.offset, access, i);
       // A moved value's place lies past the line's end, and its word wraps around.
       const auto [place, closed] = Ranks(table, kept, lines, hn::Load(D64(), slot.seed + i));
+      if (hn::MaxLanes(D64()) == 8) access.Pace(i + 4, 4);
       const V64 value =
           hn::And(BitsFrom(lines.Word(hn::ShiftRight<4>(place)), hn::ShiftLeft<2>(place)), Splat(15));
       send(i, hn::AndNot(Below(hn::And(hn::Load(D64(), slot.hash + i), Splat(15)), value), closed));
@@ -185,6 +188,9 @@ struct Threshold {
     access.PrefetchGroup(table.lines, slot.offset);
   }
 
+  HWY_INLINE const uint8_t* Base() const { return view.table.lines; }
+  HWY_INLINE const uint8_t* SecondBase() const { return view.blocks.data; }
+
   struct Send {
     const BlocksView& blocks;
     const Kept& count;
@@ -210,6 +216,7 @@ struct Threshold {
       }
     } else {
       for (size_t i = 0; i < kGroup; ++i) {
+        access.Pace(i);
         const bool away = Table::Away(view.table, slot.offset[i], slot.seed[i], slot.hash[i], access, i);
         slot.offset[i] = HomeOffset(view.blocks, slot.hash[i], away);
       }
@@ -248,13 +255,15 @@ LookupKernels Kernels(const ThresholdView& view) {
 }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::threshold
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
 
-LookupKernels ThresholdKernels(Isa isa, const ThresholdView& view) { return LB_DISPATCH(isa, Kernels)(view); }
+LookupKernels ThresholdKernels(Isa isa, const ThresholdView& view) {
+  return LB_DISPATCH(isa, threshold::Kernels)(view);
+}
 
 }  // namespace lb
 #endif

@@ -8,7 +8,7 @@
 #include "kernels/wide_test-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::threshold_inline {
 namespace {
 
 using Test = WideTest<kInlineBits>;
@@ -71,6 +71,8 @@ template <Fetch kFetch>
 struct Noting : FirstLine<kFetch> {
   uint16_t* away;  // a bit for each key of the chunk
 
+  HWY_INLINE const uint8_t* Base() const { return this->view.blocks.data; }
+
   template <class A>
   HWY_INLINE void Answer(const typename FirstLine<kFetch>::Slot& slot, const A& access,
                          uint8_t* answers) const {
@@ -114,13 +116,13 @@ LookupKernels Kernels() {
 }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::threshold_inline
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
 
-LookupKernels InlineKernels(Isa isa) { return LB_DISPATCH(isa, Kernels)(); }
+LookupKernels InlineKernels(Isa isa) { return LB_DISPATCH(isa, threshold_inline::Kernels)(); }
 
 }  // namespace lb
 #endif

@@ -7,7 +7,7 @@
 #include "kernels/wide_test-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::two_choice {
 namespace {
 
 struct BothBlocks {
@@ -47,13 +47,13 @@ struct BothBlocks {
 LookupKernels Kernels() { return {MakeKernel<BothBlocks>("loads")}; }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::two_choice
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
 
-LookupKernels TwoChoiceKernels(Isa isa) { return LB_DISPATCH(isa, Kernels)(); }
+LookupKernels TwoChoiceKernels(Isa isa) { return LB_DISPATCH(isa, two_choice::Kernels)(); }
 
 }  // namespace lb
 #endif

@@ -8,7 +8,7 @@
 #include "kernels/vector_quotient-inl.h"
 
 LB_BEFORE_KERNELS();
-namespace lb::HWY_NAMESPACE {
+namespace lb::HWY_NAMESPACE::vector_quotient {
 namespace {
 
 template <class P, bool kAdds>
@@ -65,16 +65,16 @@ VectorQuotientCalls<NarrowBlock> NarrowCalls() { return CallsOf<NarrowBlock>(); 
 VectorQuotientCalls<WideBlock> WideCalls() { return CallsOf<WideBlock>(); }
 
 }  // namespace
-}  // namespace lb::HWY_NAMESPACE
+}  // namespace lb::HWY_NAMESPACE::vector_quotient
 LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
 VectorQuotientCalls<NarrowBlock> VectorQuotientCallsFor(Isa isa, NarrowBlock) {
-  return LB_DISPATCH(isa, NarrowCalls)();
+  return LB_DISPATCH(isa, vector_quotient::NarrowCalls)();
 }
 VectorQuotientCalls<WideBlock> VectorQuotientCallsFor(Isa isa, WideBlock) {
-  return LB_DISPATCH(isa, WideCalls)();
+  return LB_DISPATCH(isa, vector_quotient::WideCalls)();
 }
 }  // namespace lb
 #endif

@@ -89,6 +89,7 @@ struct WordTest {
   template <bool kOverEight, class A>
   static HWY_INLINE V64 MissingAt(const BlocksView& view, const BlockSlot& slot, const A& access,
                                   size_t key) {
+    access.Pace(key, hn::Lanes(D64()));
     const V64 words = access.template Words<kFetch>(key, view.data, slot.offset);
     const V64 seeds = hn::Load(D64(), slot.seed + key);
     const V64 missing = Missing(words, seeds, view.k);
@@ -130,6 +131,7 @@ struct WordTest {
                                 uint8_t* answers) {
 #if HWY_TARGET == HWY_SCALAR
     for (size_t i = 0; i < kGroup; ++i) {
+      access.Pace(i);
       answers[i] =
           HoldsSeed(access.template Read<uint64_t>(i, view.data + slot.offset[i]), slot.seed[i], view.k);
     }
@@ -139,9 +141,11 @@ struct WordTest {
 #endif
   }
 
-  static HWY_INLINE void Insert(const BlocksView& view, const BlockSlot& slot) {
+  template <class A>
+  static HWY_INLINE void Insert(const BlocksView& view, const BlockSlot& slot, const A& access) {
     alignas(kLineBytes) uint64_t masks[kGroup];
     for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
+      access.Pace(i, hn::Lanes(D64()));
       const V64 seeds = hn::Load(D64(), slot.seed + i);
       V64 positions = seeds;
       V64 mask = Splat(0);

@@ -54,10 +54,13 @@ void CheckKernel(const Filter& filter, const LookupKernel& kernel, Keys queries,
   constexpr uint8_t kUnwritten = 0xAA;
   const size_t all = queries.size();
   for (const Prefetch prefetch : {Prefetch{},
+                                  {Prefetch::kOff, 64},
+                                  {Prefetch::kL1, 0},
                                   {Prefetch::kL1, 32},
                                   {Prefetch::kNonTemporal, 16},
                                   {Prefetch::kL2, Prefetch::kMaxDistance}}) {
-    for (const size_t wanted : std::initializer_list<size_t>{0, 1, 2, 15, 16, 17, 33, 250, 1025, all}) {
+    for (const size_t wanted :
+         std::initializer_list<size_t>{0, 1, 2, 15, 16, 17, 32, 33, 48, 49, 64, 80, 250, 1025, all}) {
       const size_t count = std::min(wanted, all);
       CAPTURE(count);
       std::vector<uint8_t> answers(count + 1, kUnwritten);
