@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "keys/hash.h"
 #include "results/results.h"
 #include "results/study.h"
 
@@ -50,10 +51,12 @@ Ranking Ranked(const Ranking& rows) {
   return ranked;
 }
 
+bool Folds(const TimingRow& row) { return row.hash == HashName(Hash::kFold); }
+
 // Where the totals are times alone, of the same rounds, they share each round's noise. Otherwise the noise
 // bears on the part of the total that is time.
 bool SurelyDearer(const AdviceRow& row, const AdviceRow& pick) {
-  const bool same_rounds = (row.hash == "fold") == (pick.hash == "fold");
+  const bool same_rounds = Folds(row) == Folds(pick);
   if (same_rounds && Total(row) == row.ns.value && Total(pick) == pick.ns.value && !row.samples.empty() &&
       !pick.samples.empty()) {
     return AboveOne(TimeRatio(row, pick), pick.noise);
@@ -64,6 +67,9 @@ bool SurelyDearer(const AdviceRow& row, const AdviceRow& pick) {
                   std::fmax(pick.noise, row.noise) * std::max(pick.ns.value, row.ns.value) / Total(pick));
 }
 
+// What tells apart the workloads of one question, such as an LSM tree's two splits.
+std::string LastSetting(const TimingRow& row) { return row.workload.substr(row.workload.rfind(',') + 1); }
+
 std::string NameOf(const TimingRow& row) { return row.tests_keys ? row.filter : "no filter"; }
 
 std::string Described(const AdviceRow& row) {
@@ -71,7 +77,7 @@ std::string Described(const AdviceRow& row) {
   const std::string rate = row.fpr.value == 0 ? "under " + Percent(row.fpr.high) : Percent(row.fpr.value);
   return fmt::format("{} at {:.1f} bits a key ({} bytes), on {}{}: {} a lookup and a rate of {}, {} in all",
                      row.parameters, row.bits_per_key, row.bytes, row.isa,
-                     row.hash == "fold" ? " with --hash fold" : "", TimeText(row.ns.value), rate,
+                     Folds(row) ? " with --hash fold" : "", TimeText(row.ns.value), rate,
                      TimeText(Total(row)));
 }
 
@@ -191,11 +197,13 @@ void AddBars(const char* name, const char* title, const Ranking& rows, Estimate 
                                 .note = "Whiskers are 95% intervals."});
   for (const AdviceRow& row : rows) {
     if (!row.tests_keys) continue;
-    records.push_back(
-        StoredPoint{.chart = name,
-                    .series = row.filter,
-                    .y = row.*height,
-                    .label = row.filter + ", " + row.isa + (row.hash == "fold" ? ", fold" : "")});
+    const bool workloads_differ = std::ranges::any_of(
+        rows, [&](const AdviceRow& other) { return other.tests_keys && other.workload != row.workload; });
+    records.push_back(StoredPoint{.chart = name,
+                                  .series = row.filter,
+                                  .y = row.*height,
+                                  .label = row.filter + ", " + row.isa + (Folds(row) ? ", fold" : "") +
+                                           (workloads_differ ? ", " + LastSetting(row) : "")});
   }
 }
 
@@ -233,7 +241,7 @@ Records WeighCandidates(const std::vector<TimingRow>& timed, const Costs& costs,
     if (!std::isnan(none.wasted_reads.value)) line.Add("wasted_reads", row.wasted_reads.value);
     if (std::isfinite(costs.lookups_per_key)) line.Add("build ns", row.build_ns);
     line.Add("total ns", row.total);
-    if (workloads_differ) line.Add("workload", row.workload.substr(row.workload.rfind(',') + 1));
+    if (workloads_differ) line.Add("workload", LastSetting(row));
     records.push_back(line);
   }
   if (costs.miss_ns > 0)

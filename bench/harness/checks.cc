@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
+
 #include <iterator>
 
 #include "kernels/hash.h"
@@ -98,11 +98,10 @@ void CheckAnswers(const std::string& name, const Filter& filter, std::span<const
 
 MeasuredRate MeasureRate(std::span<const std::unique_ptr<Filter>> filters, Isa isa,
                          const AbsentQueries& absent, double spread) {
-  using Clock = std::chrono::steady_clock;
   constexpr uint64_t kChunk = 1 << 14;
   constexpr uint64_t kLeast = 1 << 21;
   constexpr uint64_t kMost = 1 << 26;
-  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(3);
+  constexpr uint64_t kMostRanges = 1 << 23;  // which can take a microsecond each
   uint64_t hits = 0;
   uint64_t asked = 0;
   while (asked < kLeast || (asked < kMost && !(Rate(hits, asked).Spread() <= spread))) {
@@ -110,8 +109,7 @@ MeasuredRate MeasureRate(std::span<const std::unique_ptr<Filter>> filters, Isa i
     if (queries.values.empty()) break;
     hits += std::ranges::count(Answers(*filters[asked / kChunk % filters.size()], isa, queries.View()), 1);
     asked += queries.View().size();
-    // Only ranges, which can take microseconds each, stop by the clock: a rate should repeat exactly.
-    if (queries.form == KeyForm::kRanges && asked >= kLeast && Clock::now() >= deadline) break;
+    if (queries.form == KeyForm::kRanges && asked >= kMostRanges) break;
   }
   return {Rate(hits, asked), asked};
 }

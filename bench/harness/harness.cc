@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/random.h"
+#include "measure/clock.h"
 
 namespace lb {
 namespace {
@@ -78,17 +79,14 @@ class TimedVariant {
     row.samples = samples_;
     row.cpu_samples = cpu_samples_;
     row.fastest_passes = fastest_passes_;
+    row.clock_ghz = Median(clocks_).value;
     row.ns = Median(samples_);
     row.mops = 1000 / row.ns.value;
     row.unstable = Unstable();
     if (dry_run != nullptr) row.harness_ns = dry_run->Nanoseconds();
-    const Prefetch::Into hint = !work_.prefetches                 ? Prefetch::kOff
-                                : row.prefetch.starts_with("L2")  ? Prefetch::kL2
-                                : row.prefetch.starts_with("NTA") ? Prefetch::kNonTemporal
-                                                                  : Prefetch::kL1;
     std::vector<Counts> counts;
     for (size_t thread = 0; thread < meters_.size(); ++thread) {
-      counts.push_back(meters_[thread].Read({hint, row.kernel}));
+      counts.push_back(meters_[thread].Read({work_.prefetch, row.kernel}));
       if (dry_run != nullptr) counts.back() = counts.back().Less(dry_run->meters_[thread].Read());
       if (meters_.size() == 1) break;
       ReaderRow& reader = row.readers.emplace_back(ReaderOf(row));
@@ -120,6 +118,7 @@ class TimedVariant {
         for (size_t i = 0; i < busy.size(); ++i) thread_samples_[i].push_back(busy[i] / ops_a_thread);
       }
       if (metered) OnEachThread([&](size_t thread) { meters_[thread].Stop(ops_a_thread); });
+      if (counted) clocks_.push_back(ClockGhz());
     });
     if (!std::exchange(checked_, true)) work_.check();
     if (work_.finish) work_.finish();
@@ -178,6 +177,7 @@ class TimedVariant {
   std::vector<double> samples_;
   std::vector<double> cpu_samples_;
   std::vector<double> fastest_passes_;
+  std::vector<double> clocks_;
   int64_t passes_ = 1;
   bool checked_ = false;
   bool failed_ = false;

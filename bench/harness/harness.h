@@ -25,7 +25,7 @@ struct Workload {
   std::function<void()> finish;              // optional
   std::function<void(TimingRow&)> describe;  // optional: adds the columns that are known at the end
   bool once = false;                         // a repetition is exactly one pass, as a build needs
-  bool prefetches = false;                   // in software, which some counters cannot see
+  Prefetch::Into prefetch = Prefetch::kOff;  // in software, which some counters cannot see
   ThreadGroup* threads = nullptr;            // that a pass runs on, if not the calling thread alone
   bool starts_threads = false;               // of its own, which the counters cannot follow
   // Where rounds may be added, they go on for up to this many seconds until this work has run undisturbed.

@@ -48,7 +48,7 @@ Workload LoopWorkload(const LookupLoop& loop, const std::vector<const Filter*>& 
   return {.ops = static_cast<double>(pass_keys * threads),
           .prepare = prepare,
           .pass = [=] { ask(pass_keys); },
-          .prefetches = loop.prefetch.into != Prefetch::kOff,
+          .prefetch = loop.prefetch.into,
           .threads = group};
 }
 

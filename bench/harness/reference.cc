@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "filters/tune.h"
+
 namespace lb {
 namespace {
 
@@ -55,11 +57,7 @@ CandidateSet ReferenceLoops(uint64_t bytes, Pages pages) {
   const Buffer memory = Allocator(pages).Allocate(std::clamp<uint64_t>(bytes, 1, kMostReferenceBytes));
   // An untouched page would be the kernel's shared zeros.
   std::memset(memory.data(), 1, memory.size());
-  const auto warm = [memory] {
-    const volatile uint8_t* data = memory.data();
-    for (size_t i = 0; i < memory.size() && memory.size() < kMostReferenceBytes; i += 64)
-      static_cast<void>(data[i] + 0);
-  };
+  const auto warm = [memory] { Warm(Region{"", memory.data(), memory.size()}); };
   const auto loads = [memory, state = uint64_t{1}]() mutable {
     state = RandomLoads(memory.data(), memory.size(), state);
   };

@@ -67,6 +67,8 @@ TargetRow JudgeAgainst(const SpeedTarget& target, const TimingRow& ours,
   }
   row.ratio = speed ? TimeRatio(*rivals.front(), ours) : TimeRatio(ours, *rivals.front());
   row.noise = ours.noise;
+  row.clock_ghz = ours.clock_ghz;
+  row.rival_clock_ghz = rivals.front()->clock_ghz;
   row.verdict = TargetWord(Judge(row.ratio, target.bound, row.noise));
   return row;
 }

@@ -113,7 +113,7 @@ Candidate JoinCandidate(TimingRow row, JoinInputs& inputs, size_t batch, const F
                                   .prepare = prepare,
                                   .pass = join,
                                   .check = check,
-                                  .prefetches = true});
+                                  .prefetch = std::max(tuned.prefetch.into, Prefetch::kL1)});
   }
   return candidate;
 }

@@ -172,7 +172,7 @@ Candidate LsmCandidate(TimingRow row, const std::vector<SortedRun>& runs,
                                   .check = check,
                                   .finish = [=] { timed->ClockSomeCalls(); },
                                   .describe = [=](TimingRow& described) { timed->Describe(described); },
-                                  .prefetches = kernel.has_value()});
+                                  .prefetch = kernel ? Prefetch::kL1 : Prefetch::kOff});
   }
   return candidate;
 }

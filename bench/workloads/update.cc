@@ -133,7 +133,7 @@ void MeasureUpdates(Session& session, const Job& job) {
                         .finish = [=] { updates->Finish(); },
                         .describe = [=](TimingRow& row) { row = updates->Row(); },
                         .once = true,
-                        .prefetches = true};
+                        .prefetch = Prefetch::kL1};
       });
       session.Report(session.Time(set, 1.0 / static_cast<double>(loads.size() * styles.size())));
     }

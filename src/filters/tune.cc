@@ -81,12 +81,14 @@ std::string PrefetchName(Prefetch prefetch) {
   return fmt::format("{}+{}", kHintNames[prefetch.into], prefetch.distance);
 }
 
+void Warm(const Region& region) {
+  if (region.data == nullptr || region.bytes > kLargestCache) return;
+  const volatile uint8_t* bytes = region.data;
+  for (size_t i = 0; i < region.bytes; i += kLineBytes) static_cast<void>(bytes[i] + 0);
+}
+
 void Warm(const Filter& filter) {
-  for (const Region& region : filter.Regions()) {
-    if (region.data == nullptr || region.bytes > kLargestCache) continue;
-    const volatile uint8_t* bytes = region.data;
-    for (size_t i = 0; i < region.bytes; i += kLineBytes) static_cast<void>(bytes[i] + 0);
-  }
+  for (const Region& region : filter.Regions()) Warm(region);
 }
 
 Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch, std::optional<Prefetch> prefetch) {

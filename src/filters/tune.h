@@ -20,6 +20,7 @@ struct Tuned {
 std::string PrefetchName(Prefetch prefetch);
 
 // Reads every line of each region that a cache might hold.
+void Warm(const Region& region);
 void Warm(const Filter& filter);
 
 // Tries the filter's variants and prefetches in a knock-out, for some tens of milliseconds. Each trial

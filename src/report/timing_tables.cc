@@ -40,6 +40,11 @@ std::string ConditionsNote(const Timings& rows) {
   const double noise = GreatestNoise(rows);
   std::vector<std::string> parts = {"A/A noise " + NoiseText(noise)};
   if (row.harness_ns > 0) parts.push_back("the loop alone takes " + TimeText(row.harness_ns));
+  const auto [slowest, fastest] = std::ranges::minmax_element(rows, {}, &TimingRow::clock_ghz);
+  if (ClocksDiffer(slowest->clock_ghz, fastest->clock_ghz)) {
+    parts.push_back(fmt::format("the clock was {:.1f} GHz for {} on {}, and up to {:.1f} for others",
+                                slowest->clock_ghz, slowest->filter, slowest->isa, fastest->clock_ghz));
+  }
   if (row.page_size != 0) parts.push_back(BytesText(row.page_size) + " pages");
   if (row.hash_ns > 0)
     parts.push_back(fmt::format("{} hashing, not included, takes {}", row.hash, TimeText(row.hash_ns)));

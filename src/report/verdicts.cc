@@ -63,12 +63,15 @@ void AddClaims(std::vector<ClaimRow> claims, Verdicts& verdicts) {
 }
 
 StudyTarget AsStudyTarget(const TargetRow& row) {
+  const std::string clocks = ClocksDiffer(row.clock_ghz, row.rival_clock_ghz)
+                                 ? fmt::format(" ({:.1f} and {:.1f} GHz)", row.clock_ghz, row.rival_clock_ghz)
+                                 : "";
   return {
       .topic = "targets",
       .table = fmt::format("Targets: {}{}s", row.mode.empty() ? "" : row.mode + " ", row.op),
-      .target = fmt::format("{}{}{} at {}, against {}", row.filter, row.hash == "fold" ? " with fold" : "",
+      .target = fmt::format("{}{}{} at {}, against {}{}", row.filter, row.hash == "fold" ? " with fold" : "",
                             row.isa.empty() ? "" : " on " + row.isa, BytesText(row.budget_bytes),
-                            row.rival.empty() ? "n/a" : row.rival),
+                            row.rival.empty() ? "n/a" : row.rival, clocks),
       .bound = fmt::format("{} {}", row.measure == "speed" ? "speed >=" : "time <=", Digits(row.bound)),
       .measured = row.ratio,
       .verdict = row.verdict,

@@ -65,7 +65,8 @@ namespace lb {
   F(Estimate, gain_with_build, kPositive, "join: the same, with the filter's build added to its time") \
   F(std::vector<double>, fastest_passes, kPositive, "each round's fastest pass, as a share of its mean pass") \
   F(std::vector<double>, reference_ns, kPositive, "the median times of three fixed loops in the same rounds") \
-  F(std::vector<double>, reference_fastest_ns, kPositive, "their fastest passes")
+  F(std::vector<double>, reference_fastest_ns, kPositive, "their fastest passes") \
+  F(double, clock_ghz, kPositive, "the core's clock just after the work, by a timed loop: the rounds' median")
 
 #define LB_READER(F) \
   LB_TIMING_IDENTITY(F) \
@@ -96,13 +97,18 @@ namespace lb {
   F(double, noise, kAmount, "A/A noise") \
   F(std::string, verdict, OneOf("met|missed|unclear"), "met, missed or unclear") \
   F(std::string, note, kAny, "why there is no verdict") \
-  F(std::string, hash, kAny, "our filter's hash")
+  F(std::string, hash, kAny, "our filter's hash") \
+  F(double, clock_ghz, kPositive, "as in our filter's timing row") \
+  F(double, rival_clock_ghz, kPositive, "as in the rival's")
 // clang-format on
 
 // One filter, on one instruction set, in one workload.
 struct TimingRow {
   LB_RECORD(TimingRow, "timing", "", LB_TIMING)
 };
+
+// By more than a reading of the clock wanders.
+inline bool ClocksDiffer(double a_ghz, double b_ghz) { return a_ghz > 1.15 * b_ghz || b_ghz > 1.15 * a_ghz; }
 
 // One thread of a timing row that has several.
 struct ReaderRow {

@@ -38,6 +38,7 @@ TEST_CASE("run gives the same answers in every mode on every instruction set") {
     CHECK(row.Get("positives") == rows.front().Get("positives"));
     CHECK(NumberIn(row, "ns_per_op") > 0);
     CHECK(NumberIn(row, "harness_ns") > 0);
+    CHECK(NumberIn(row, "clock_ghz") > 0);
     CHECK(NumberIn(row, "noise") >= 0);
     CHECK(NumberIn(row, "bytes") == 40000);
     CHECK_FALSE(row.Number("hash_ns"));

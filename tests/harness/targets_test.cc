@@ -19,12 +19,16 @@ TEST_CASE("the peer is its fastest design that is as accurate") {
   std::vector<TimingRow> rows = {MadeUpRow("ours", "avx2", 2), MadeUpRow("loose", "avx2", 1, 0.00104),
                                  MadeUpRow("slow", "avx2", 9), MadeUpRow("close", "avx2", 3, 0.00102),
                                  MadeUpRow("another", "avx2", 1)};
+  rows[0].clock_ghz = 1.8;
+  rows[3].clock_ghz = 2.4;
   const auto judged = [&](const char* isa, double least) {
     return JudgedOnly({.isa = isa, .kind = SpeedTarget::kPeer, .bound = AtLeast(least)}, rows);
   };
   CHECK(judged("avx2", 1.3).rival == "close");
   CHECK(judged("avx2", 1.3).ratio.value == 1.5);
   CHECK(judged("avx2", 1.3).verdict == "met");
+  CHECK(judged("avx2", 1.3).clock_ghz == 1.8);
+  CHECK(judged("avx2", 1.3).rival_clock_ghz == 2.4);
   CHECK(judged("avx2", 1.48).verdict == "unclear");
   CHECK(judged("avx2", 2).verdict == "missed");
   CHECK(judged("avx512", 2).note == "this CPU lacks avx512");

@@ -115,6 +115,17 @@ TEST_CASE("missed targets and failed claims come first, those of version 1 too")
   CHECK(answer.tables[0].rows[0].Text("target") == "b on avx2 at 1 KiB, against rival");
 }
 
+TEST_CASE("a target names the clocks, if its sides ran at different ones") {
+  const auto text = [](double ghz) {
+    TargetRow row = {"a", "avx2", "lookup", "batch", 1024, "b", "speed", 1.5, Exact(1), 0.01, "missed"};
+    row.clock_ghz = ghz;
+    row.rival_clock_ghz = 2.4;
+    return AnswerOf({MadeUp({row})}).tables.at(0).rows.at(0).Text("target");
+  };
+  CHECK(text(1.8) == "a on avx2 at 1 KiB, against b (1.8 and 2.4 GHz)");
+  CHECK(text(2.3) == "a on avx2 at 1 KiB, against b");
+}
+
 TEST_CASE("two runs of one CPU are named, and flagged if they disagree") {
   const auto run = [](const char* path, double ns, const char* cpu = "One") {
     Results results = MadeUp({MadeUpRow("a", ns), MadeUpRow("b", 9)}, cpu);

@@ -61,7 +61,7 @@ Workload ColdLookups(const NamedFilter& named, Isa isa, Keys keys, size_t count,
           .pass = pass,
           .check = check,
           .once = true,
-          .prefetches = mode == Mode::kBatch && prefetch.into != Prefetch::kOff};
+          .prefetch = mode == Mode::kBatch ? prefetch.into : Prefetch::kOff};
 }
 
 std::vector<Measurement> TimeCold(const CandidateSet& set, const Counters& counters, Rounds rounds) {

@@ -67,7 +67,7 @@ class WalkTimer {
                   if (sum_ != buffer.DueSum(timed.walk, next_, kWalksInPass))
                     throw Failure("a timed walk read other lines than its own");
                 },
-            .prefetches = timed.distance > 0};
+            .prefetch = timed.distance > 0 ? Prefetch::kL1 : Prefetch::kOff};
   }
 
   WalkBuffer buffer_;

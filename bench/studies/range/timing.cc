@@ -61,7 +61,7 @@ class LevelCopies {
                                       .pass = pass,
                                       .check = check,
                                       .once = cold_,
-                                      .prefetches = into != Prefetch::kOff});
+                                      .prefetch = into});
       }
     }
     return candidate;
