@@ -50,12 +50,17 @@ class Survivors {
   }
 
  private:
+  // Two lanes, with no shift by lane, are slower than one at that.
+  static constexpr bool kSiftsByKey = kIsa == Isa::kSse4;
+
   HWY_INLINE void Locate() {
     // The spare lanes of the last vector read the last key's word again.
     hn::StoreU(Splat(position_[count_ - 1]), D64(), position_ + count_);
     hn::StoreU(Splat(key_[count_ - 1]), D64(), key_ + count_);
     for (size_t i = 0; i < count_; i += hn::Lanes(D64())) {
-      hn::Store(WordOffsets(hn::Load(D64(), position_ + i), view_.words), D64(), offset_ + i);
+      const V64 positions = hn::Load(D64(), position_ + i);
+      hn::Store(WordOffsets(positions, view_.words), D64(), offset_ + i);
+      if constexpr (kSiftsByKey) hn::Store(NextPositions(positions), D64(), next_ + i);
     }
     if (access_.into == Prefetch::kOff) return;
     for (size_t i = 0; i < count_; ++i) access_.PrefetchOne(key_[i], view_.data + offset_[i]);
@@ -66,7 +71,15 @@ class Survivors {
     const size_t count = count_;
     const uint8_t* const data = view_.data;
     size_t kept = 0;
-    for (size_t i = 0; i < count; i += lanes) {
+    for (size_t i = 0; kSiftsByKey && i < count; ++i) {
+      const uint64_t key = key_[i];
+      const uint64_t bit =
+          (access_.template Read<uint64_t>(key, data + offset_[i]) >> (position_[i] % 64)) & 1;
+      position_[kept] = next_[i];
+      key_[kept] = key;
+      kept += bit;
+    }
+    for (size_t i = 0; !kSiftsByKey && i < count; i += lanes) {
       for (size_t lane = i; kTraced && lane < i + lanes; ++lane)
         access_.At(key_[lane], data + offset_[lane], 8);
       const V64 positions = hn::Load(D64(), position_ + i);
@@ -84,6 +97,7 @@ class Survivors {
   alignas(kLineBytes) uint64_t position_[kChunk + kGroup];
   alignas(kLineBytes) uint64_t key_[kChunk + kGroup];
   alignas(kLineBytes) uint64_t offset_[kChunk + kGroup];
+  alignas(kLineBytes) uint64_t next_[kSiftsByKey ? kChunk + kGroup : 1];
   BloomView view_;
   Access<kTraced> access_;
   size_t count_;

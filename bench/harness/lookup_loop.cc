@@ -14,21 +14,23 @@ struct Stretch {
   size_t keep;
 };
 
-void Batches(const LookupLoop& loop, Stretch stretch) {
-  size_t part = stretch.first / loop.step % loop.targets.size();
-  size_t boundary = stretch.first - stretch.first % loop.step;
+// A short batch pays for every instruction here, so the loop reads nothing again that a call could have
+// changed.
+void Batches(const LookupLoop& loop, const Stretch stretch) {
+  const std::span targets(loop.targets);
+  const size_t step = loop.step;
+  const size_t width = loop.queries.Width();
+  auto target = targets.begin() + static_cast<ptrdiff_t>(stretch.first / step % targets.size());
   // Changed in place. g++ copies a new one with loads wider than its stores, which then wait for all the last
   // call's answers to be written.
   Batch batch = {loop.queries, nullptr, loop.prefetch};
-  const uint64_t* const values = loop.queries.values.data();
-  const size_t width = loop.queries.Width();
-  for (size_t at = stretch.first; at < stretch.end; at = boundary) {
-    boundary += loop.step;
-    const LookupLoop::Target& target = loop.targets[part];
-    batch.keys.values = {values + at * width, (std::min(boundary, stretch.end) - at) * width};
+  const uint64_t* values = loop.queries.values.data() + stretch.first * width;
+  for (size_t at = stretch.first, count = step - at % step; at < stretch.end; at += count, count = step) {
+    batch.keys.values = {values, std::min(count, stretch.end - at) * width};
     batch.answers = stretch.answers + (at & stretch.keep);
-    target.batch(target.view, batch);
-    if (++part == loop.targets.size()) part = 0;
+    values += batch.keys.values.size();
+    target->batch(target->view, batch);
+    if (++target == targets.end()) target = targets.begin();
   }
 }
 

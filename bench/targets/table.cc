@@ -43,21 +43,21 @@ std::vector<SpeedTarget> SpeedTargets(bool quick) {
        kLongBatches,
        "batches of 4096",
        AtMost(1.3)},
-      {"lookup", kBatch, kSmall, points, "", kScalar, "scalar", AtLeast(1)},
-      {"range", kBatch, kSmall, ranges, "", kScalar, "scalar", AtLeast(1)},
       {"lookup", kBatch, kSmall, {"threshold-solved"}, "avx", kFilter, "ribbon", AtMost(0.8), 19.5},
       {"lookup", kSingle, kSmall, one_line, "", kPeer, "Boost", AtLeast(1)},
       {"lookup", kBatch, kLarge, one_line, "", kPeer, "Boost", AtLeast(1)},
       {"lookup", kBatch, kLarge, one_line, "", kFloor, "floor", AtMost(1.05)},
       {"lookup", kSingle, kLarge, one_line, "", kPeer, "Boost", AtLeast(1)},
       {"lookup", kSingle, kSmall, one_line, "", kPeer, "Boost", AtLeast(1), 16, kFold},
-      {"lookup", kSingle, kLarge, one_line, "", kPeer, "Boost", AtLeast(1), 16, kFold},
       {"build", kBatch, kSmall, one_line, "", kPeer, "Boost", AtLeast(1.2)},
   };
   if (quick) return targets;
   targets.insert(
       targets.end(),
       {
+          {"lookup", kBatch, kSmall, points, "", kScalar, "scalar", AtLeast(1)},
+          {"range", kBatch, kSmall, ranges, "", kScalar, "scalar", AtLeast(1)},
+          {"lookup", kSingle, kLarge, one_line, "", kPeer, "Boost", AtLeast(1), 16, kFold},
           {"lookup", kBatch, kLarge, ranked, "avx", kFloor, "floor:lines=2", AtMost(1.25)},
           {"lookup", kBatch, kLarge, lending, "avx", kFilter, "threshold-worst", AtMost(1.1)},
           {"lookup", kBatch, kLarge, {"threshold-inline"}, "avx", kPeer, "Boost", AtLeast(2)},

@@ -28,7 +28,7 @@ struct SpeedTarget {
   bool folded = false;  // ours hash with `fold`, and not `mix`
 };
 
-// The quick ones leave out the builds and the threshold tables beyond the caches.
+// The quick ones leave out the scalar kernels, and beyond the caches all but the one-line filters' lookups.
 std::vector<SpeedTarget> SpeedTargets(bool quick);
 
 // The targets that one plan can serve: they share their op, size, bits a key and hash, and in cache their way

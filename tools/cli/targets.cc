@@ -122,15 +122,17 @@ Command TargetsCommand() {
   return {
       "targets",
       "Measure the project's targets: against Boost.Bloom, the floors and each other",
-      Flags({"--size=512KiB,512MiB", "--pages", "--cpu", "--seed", "--format", "--out"},
-            {{"--op",
-              "LIST",
-              "whose targets to measure",
-              "lookup,build,library",
-              {"lookup", "build", "library"}},
-             {"--build-keys", "LIST", "numbers of keys at which to show that builds are linear", "10M,100M"},
-             {"--quick", "", "about two minutes: beyond the caches, only the one-line filters' lookups"},
-             RepetitionsFlag()}),
+      Flags(
+          {"--size=512KiB,512MiB", "--pages", "--cpu", "--seed", "--format", "--out"},
+          {{"--op",
+            "LIST",
+            "whose targets to measure",
+            "lookup,build,library",
+            {"lookup", "build", "library"}},
+           {"--build-keys", "LIST", "numbers of keys at which to show that builds are linear", "10M,100M"},
+           {"--quick", "",
+            "about two minutes: no scalar rivals, and beyond the caches only the one-line filters' lookups"},
+           RepetitionsFlag()}),
       TargetsAction,
       {"linebench targets --quick"}};
 }
