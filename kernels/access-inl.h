@@ -63,6 +63,10 @@ struct Access {
       return V64{low};
 #endif
     }
+#elif HWY_TARGET == HWY_SSE4
+    offsets = FromMemory(offsets);
+    const __m128 low = _mm_castsi128_ps(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(base + offsets[0])));
+    return V64{_mm_castps_si128(_mm_loadh_pi(low, reinterpret_cast<const __m64*>(base + offsets[1])))};
 #endif
     return hn::GatherOffset(d, reinterpret_cast<const uint64_t*>(base),
                             hn::BitCast(hn::RebindToSigned<D64>(), hn::Load(d, offsets)));

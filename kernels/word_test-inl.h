@@ -111,6 +111,16 @@ struct WordTest {
         _mm_shuffle_epi8(bytes, _mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15));
     _mm_storeu_si128(reinterpret_cast<__m128i*>(answers),
                      _mm_abs_epi8(_mm_cmpeq_epi8(any, _mm_setzero_si128())));
+#elif HWY_TARGET == HWY_SSE4
+    __m128i four[4];
+    LB_UNROLL_GROUP
+    for (size_t i = 0; i < 4; ++i) {
+      const __m128i low = MissingAt<kOverEight>(view, slot, access, 4 * i).raw;
+      four[i] = _mm_packs_epi16(low, MissingAt<kOverEight>(view, slot, access, 4 * i + 2).raw);
+    }
+    const __m128i any = _mm_packs_epi16(_mm_packs_epi16(four[0], four[1]), _mm_packs_epi16(four[2], four[3]));
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(answers),
+                     _mm_abs_epi8(_mm_cmpeq_epi8(any, _mm_setzero_si128())));
 #elif LB_AVX512
     const __m512i low = MissingAt<kOverEight>(view, slot, access, 0).raw;
     const __m512i high = MissingAt<kOverEight>(view, slot, access, 8).raw;
