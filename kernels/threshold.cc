@@ -98,42 +98,50 @@ struct SplitTable {
   }
 
 #if LB_AVX2_OR_512
-  // In its low bits, a word's bits from `first` % 64 on.
-  static HWY_INLINE V64 BitsFrom(V64 words, V64 first) {
-#if LB_AVX512
-    return V64{_mm512_rorv_epi64(words.raw, first.raw)};
-#else
-    return hn::Shr(words, hn::And(first, Splat(63)));
-#endif
-  }
-
   // Returns a bit for each key whose value moved, and that was therefore sent by a wrong one. To put those
   // keys off to a later step gains nothing: about half of their cost is this test, which every key pays.
   template <Fetch kFetch, class A, class Send>
   static HWY_INLINE uint32_t SendGroup(const TableView& table, const KeptTable& kept, TableSlot& slot,
                                        const A& access, const Send& send) {
     uint32_t moved = 0;
-#if !LB_AVX512
-    V64 places[kGroup / 4];
-#endif
+#if LB_AVX512
     LB_UNROLL_GROUP
-    for (size_t i = 0; i < kGroup; i += hn::MaxLanes(D64())) {
+    for (size_t i = 0; i < kGroup; i += 8) {
       access.Pace(i, 4);
       const LaneLines<kFetch, A> lines(table.lines, slot.offset, access, i);
       // A moved value's place lies past the line's end, and its word wraps around.
       const auto [place, closed] = Ranks(table, kept, lines, hn::Load(D64(), slot.seed + i));
-      if (hn::MaxLanes(D64()) == 8) access.Pace(i + 4, 4);
-      const V64 value =
-          hn::And(BitsFrom(lines.Word(hn::ShiftRight<4>(place)), hn::ShiftLeft<2>(place)), Splat(15));
+      access.Pace(i + 4, 4);
+      const V64 word = lines.Word(hn::ShiftRight<4>(place));
+      const V64 value = hn::And(V64{_mm512_rorv_epi64(word.raw, hn::ShiftLeft<2>(place).raw)}, Splat(15));
       send(i, hn::AndNot(Below(hn::And(hn::Load(D64(), slot.hash + i), Splat(15)), value), closed));
-#if LB_AVX512
       if (table.spill != Spill::kNone)
         moved |= Settled(_mm512_mask_cmplt_epi64_mask(closed.raw, (*kept.last_place).raw, place.raw)) << i;
-#else
-      places[i / 4] = hn::IfThenElseZero(closed, place);
-#endif
     }
-#if !LB_AVX512
+#else
+    // All ranks before any value. One vector's whole chain is so long that the scheduler would hold little
+    // else.
+    V64 places[kGroup / 4];
+    alignas(kLineBytes) uint64_t words[kGroup];
+    LB_UNROLL_GROUP
+    for (size_t i = 0; i < kGroup; i += 4) {
+      access.Pace(i, 4);
+      const LaneLines<kFetch, A> lines(table.lines, slot.offset, access, i);
+      const auto [place, closed] = Ranks(table, kept, lines, hn::Load(D64(), slot.seed + i));
+      // No value has the place 0, which so stands for an open block.
+      places[i / 4] = hn::IfThenElseZero(closed, place);
+      // A moved value's place lies past the line's end, and its word wraps around.
+      hn::Store(hn::OrAnd(hn::Load(D64(), slot.offset + i), hn::ShiftRight<1>(place), Splat(kLineBytes - 8)),
+                D64(), words + i);
+    }
+    LB_UNROLL_GROUP
+    for (size_t i = 0; i < kGroup; i += 4) {
+      const V64 place = places[i / 4];
+      const V64 word = access.template Words<kFetch>(i, table.lines, words);
+      const V64 value = hn::And(hn::Shr(word, hn::And(hn::ShiftLeft<2>(place), Splat(63))), Splat(15));
+      send(i, hn::AndNot(Below(hn::And(hn::Load(D64(), slot.hash + i), Splat(15)), value),
+                         Below(Splat(0), place)));
+    }
     // The last place is all ones, so one test serves the group.
     const V64 any = hn::Or(hn::Or(places[0], places[1]), hn::Or(places[2], places[3]));
     if (HWY_LIKELY(table.spill == Spill::kNone || _mm256_testc_si256((*kept.last_place).raw, any.raw) != 0))
