@@ -27,6 +27,7 @@ class Survivors {
   HWY_INLINE Survivors(const BloomView& view, const Batch& batch, size_t first, LoadSink* sink)
       : view_(view),
         access_{batch.prefetch.into, sink, first, batch.keys.size()},
+        repeats_(batch.prefetch.repeats),
         count_(std::min(kChunk, batch.keys.size() - first)) {
     const uint64_t* keys = batch.keys.values.data() + first;
     const size_t whole = count_ - count_ % hn::Lanes(D64());
@@ -44,7 +45,7 @@ class Survivors {
     std::memset(answers, 0, count_);
     for (uint32_t round = 0; round < view_.k && count_ != 0; ++round) {
       Locate();
-      Sift();
+      repeats_ ? Sift<true>() : Sift<false>();
     }
     for (size_t i = 0; i < count_; ++i) answers[key_[i]] = 1;
   }
@@ -66,12 +67,25 @@ class Survivors {
     for (size_t i = 0; i < count_; ++i) access_.PrefetchOne(key_[i], view_.data + offset_[i]);
   }
 
+  // For the `keys` from `first` on, which are about to be read. Closing up has not reached those ahead of
+  // them.
+  HWY_INLINE void RepeatPrefetches(size_t first, size_t keys) const {
+    const Access<kTraced> again = {Prefetch::kL1, access_.sink, access_.first, access_.count};
+    for (size_t group = 1; group <= kRepeatedGroups; ++group) {
+      const size_t start = first + group * kGroup;
+      for (size_t i = start; i < std::min(start + keys, count_); ++i)
+        again.PrefetchOne(key_[i], view_.data + offset_[i]);
+    }
+  }
+
+  template <bool kRepeats>
   HWY_INLINE void Sift() {
     const size_t lanes = hn::Lanes(D64());
     const size_t count = count_;
     const uint8_t* const data = view_.data;
     size_t kept = 0;
     for (size_t i = 0; kSiftsByKey && i < count; ++i) {
+      if constexpr (kRepeats) RepeatPrefetches(i, 1);
       const uint64_t key = key_[i];
       const uint64_t bit =
           (access_.template Read<uint64_t>(key, data + offset_[i]) >> (position_[i] % 64)) & 1;
@@ -80,6 +94,7 @@ class Survivors {
       kept += bit;
     }
     for (size_t i = 0; !kSiftsByKey && i < count; i += lanes) {
+      if constexpr (kRepeats) RepeatPrefetches(i, lanes);
       for (size_t lane = i; kTraced && lane < i + lanes; ++lane)
         access_.At(key_[lane], data + offset_[lane], 8);
       const V64 positions = hn::Load(D64(), position_ + i);
@@ -100,6 +115,7 @@ class Survivors {
   alignas(kLineBytes) uint64_t next_[kSiftsByKey ? kChunk + kGroup : 1];
   BloomView view_;
   Access<kTraced> access_;
+  bool repeats_;
   size_t count_;
 };
 
@@ -120,9 +136,13 @@ struct Singles {
 
 template <Fetch kFetch>
 LookupKernel Kernel(const char* name) {
-  return {kIsa, name, [](const void* view, const Batch& batch) { Run<kFetch, false>(view, batch, nullptr); },
-          [](const void* view, const Batch& batch, LoadSink& sink) { Run<kFetch, true>(view, batch, &sink); },
-          SinglesOf<Singles>()};
+  return {.isa = kIsa,
+          .name = name,
+          .batch = [](const void* view, const Batch& batch) { Run<kFetch, false>(view, batch, nullptr); },
+          .traced = [](const void* view, const Batch& batch,
+                       LoadSink& sink) { Run<kFetch, true>(view, batch, &sink); },
+          .one = SinglesOf<Singles>(),
+          .repeats = true};
 }
 
 LookupKernels Kernels() {

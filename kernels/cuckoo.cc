@@ -46,6 +46,11 @@ struct Buckets {
       hn::Store(Offsets(CuckooOtherBuckets(first, fingerprint, buckets)), d, slot.second + i);
       hn::Store(hn::Or(half, hn::ShiftLeft<kHalf>(half)), d, slot.pattern + i);
     }
+    PrefetchLines(slot, access);
+  }
+
+  template <class A>
+  HWY_INLINE void PrefetchLines(const Slot& slot, const A& access) const {
     for (const uint64_t* offsets : {slot.first, slot.second}) {
       access.PrefetchGroup(view.data, offsets);
       if (kLineBytes % kBytes != 0) access.PrefetchGroup(view.data + sizeof(Word) - 1, offsets);

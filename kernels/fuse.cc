@@ -46,6 +46,11 @@ struct FuseSteps {
       hn::Store(offset(third), d, slot.offset[2] + i);
       hn::Store(hn::Xor(hash, SwapHalves(hash)), d, slot.fingerprint + i);
     }
+    PrefetchLines(slot, access);
+  }
+
+  template <class A>
+  HWY_INLINE void PrefetchLines(const Slot& slot, const A& access) const {
     for (const uint64_t* offsets : slot.offset) access.PrefetchGroup(view.cells, offsets);
   }
 

@@ -41,6 +41,9 @@ struct Prefetch {
 
   Into into = kOff;
   uint32_t distance = 0;
+  // Prefetches each line again, into L1, in the last two steps before it is read. Far beyond its caches Zen 3
+  // is faster for it, as if it dropped some prefetches.
+  bool repeats = false;
 };
 
 struct Batch {
@@ -67,6 +70,7 @@ struct LookupKernel {
   void (*traced)(const void* view, const Batch& batch, LoadSink& sink) = nullptr;  // null for plug-ins
   std::array<One, 5> one = {};  // by KeyForm; none for ranges
   bool prefetches = true;       // whether it heeds Batch::prefetch
+  bool repeats = false;         // and Prefetch::repeats
 
   One OneFor(KeyForm form) const { return one[static_cast<size_t>(form)]; }
 };

@@ -7,6 +7,7 @@
 //   void Answer(slot, access, answers) const;   writes kGroup answers
 //   const uint8_t* Base() const;                optional, if Locate prefetches just slot.offset from there
 //   const uint8_t* SecondBase() const;          optional, the same of Resolve
+//   void PrefetchLines(slot, access) const;     Locate's prefetches alone, for a lookup that has no Base
 //
 // Each step runs the prefetch distance behind the one before it. Where a base is given, the loop may turn a
 // step's prefetches off and leave them to calls of `access.Pace`: Answer's, or if there are two bases,
@@ -88,6 +89,18 @@ HWY_INLINE void LocateGroup(const Steps& steps, const uint64_t* group, KeyForm f
   steps.Locate(Hashes<false>{group}, slot, access);
 }
 
+// Under Prefetch::repeats, the groups that come this many steps or fewer after the one that is read.
+inline constexpr size_t kRepeatedGroups = 2;
+
+template <class Steps, class A>
+HWY_INLINE void RepeatPrefetches(const Steps& steps, const typename Steps::Slot& slot, const A& access) {
+  if constexpr (Paces<Steps>) {
+    access.PrefetchGroup(steps.Base(), slot.offset);
+  } else if constexpr (requires { steps.PrefetchLines(slot, access); }) {
+    steps.PrefetchLines(slot, access);
+  }
+}
+
 // The steps from `step` to `end`, each of which has a whole group for every stage, so that they need no
 // tests. The ring's slots are those up to `wrap`. Traces are made without this, by the same steps in the
 // general loop.
@@ -145,12 +158,14 @@ HWY_INLINE void RunPipeline(const Steps& steps, const Batch& batch, LoadSink* si
   const size_t count = batch.keys.values.size();
   const size_t whole = count / kGroup;
   const size_t groups = (count + kGroup - 1) / kGroup;
-  const size_t late = Paces<Steps> && batch.prefetch.into != Prefetch::kOff ? kGroup : 0;
+  const bool repeats = batch.prefetch.repeats;
+  const size_t late = (Paces<Steps> || repeats) && batch.prefetch.into != Prefetch::kOff ? kGroup : 0;
   const size_t wanted =
       std::min<size_t>(std::max<size_t>(batch.prefetch.distance, kGroup) + late, Prefetch::kMaxDistance) /
       kGroup;
   const size_t lag = std::min(wanted, groups);
   const size_t answer_lag = Resolves<Steps> ? 2 * lag : lag;
+  const size_t repeated = HWY_UNLIKELY(repeats) ? std::min(kRepeatedGroups, lag - 1) : 0;
 
   // No more slots than the lag needs, so that they take little of L1 and stay in it.
   const size_t wrap = std::bit_ceil(answer_lag + 1) - 1;
@@ -162,7 +177,7 @@ HWY_INLINE void RunPipeline(const Steps& steps, const Batch& batch, LoadSink* si
   Access<kTraced> access{batch.prefetch.into, sink, 0, count};
   for (size_t step = 0; step < groups + answer_lag; ++step) {
     if constexpr (!kTraced && (kWideVectors || Paces<Steps>)) {
-      if (HWY_UNLIKELY(step == answer_lag) && step < whole && answers != nullptr)
+      if (HWY_UNLIKELY(step == answer_lag) && step < whole && answers != nullptr && !repeats)
         RunFullSteps(steps, batch, access, std::exchange(step, whole), whole, lag, ring, wrap);
     }
     if (HWY_LIKELY(step < groups)) {
@@ -172,6 +187,18 @@ HWY_INLINE void RunPipeline(const Steps& steps, const Batch& batch, LoadSink* si
       LocateGroup(steps, group, form, ring[step & wrap], access);
     }
     // Before a step's first turn its group number wraps around, and so fails the test.
+    LB_KEEP_LOOP
+    for (size_t i = 1; i <= repeated; ++i) {
+      const auto again = [&](size_t group) {
+        return Access<kTraced>{Prefetch::kL1, sink, group * kGroup, count};
+      };
+      if (const size_t group = step + i - lag; group < groups)
+        RepeatPrefetches(steps, ring[group & wrap], again(group));
+      if constexpr (PacesTwice<Steps>) {
+        if (const size_t group = step + i - answer_lag; group < groups)
+          again(group).PrefetchGroup(steps.SecondBase(), ring[group & wrap].offset);
+      }
+    }
     if constexpr (Resolves<Steps>) {
       if (const size_t group = step - lag; HWY_LIKELY(group < groups)) {
         access.first = group * kGroup;
@@ -228,14 +255,21 @@ HWY_INLINE void RunPipeline(const Steps& steps, const Batch& batch, LoadSink* si
   Slot* oldest = ring;
   ptrdiff_t answered = start;
   uint8_t* to = start < 0 ? last_answers : answers;
+  const auto after = [&](Slot* slot) { return slot == last ? ring : slot + 1; };
   const auto advance = [&] {
-    spare = std::exchange(oldest, oldest == last ? ring : oldest + 1);
+    spare = std::exchange(oldest, after(oldest));
     answered += kStep;
     if constexpr (!Inserts<Steps>) to = answers + answered;
   };
-  const auto run = [&](Prefetch::Into hint) HWY_ATTR __attribute__((always_inline)) {
+  const auto run = [&](Prefetch::Into hint, size_t repeated) HWY_ATTR __attribute__((always_inline)) {
     for (; first < whole; first += kStep) {
       if (HWY_LIKELY(first < whole - static_cast<ptrdiff_t>(kKeysAhead))) PrefetchKeys(keys + first);
+      Slot* soon = oldest;
+      LB_KEEP_LOOP
+      for (size_t i = 1; i <= repeated; ++i) {
+        soon = after(soon);
+        RepeatPrefetches(steps, *soon, at(answered + static_cast<ptrdiff_t>(i) * kStep, Prefetch::kL1));
+      }
       LocateGroup(steps, keys + first, form, *spare, at(first, Prefetch::kOff));
       steps.Answer(
           *oldest,
@@ -248,11 +282,11 @@ HWY_INLINE void RunPipeline(const Steps& steps, const Batch& batch, LoadSink* si
   // In cache even the test of the hint shows, so the two that serve there are compiled in.
   constexpr bool kByHint = !kTraced && kWideVectors;
   if (kByHint && into == Prefetch::kOff) {
-    run(Prefetch::kOff);
-  } else if (kByHint && into == Prefetch::kL1) {
-    run(Prefetch::kL1);
+    run(Prefetch::kOff, 0);
+  } else if (kByHint && into == Prefetch::kL1 && !batch.prefetch.repeats) {
+    run(Prefetch::kL1, 0);
   } else {
-    run(into);
+    run(into, batch.prefetch.repeats ? std::min<size_t>(kRepeatedGroups, newest - ring) : 0);
   }
   at(first - kStep, into).PrefetchGroup(steps.Base(), newest->offset);
   for (; answered < whole; advance()) steps.Answer(*oldest, at(answered, Prefetch::kOff), to);

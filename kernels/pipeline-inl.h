@@ -37,7 +37,12 @@ struct Entries {
 template <class Steps>
 LookupKernel MakeKernel(const char* name) {
   using E = Entries<Steps>;
-  return {kIsa, name, &E::Timed, &E::Traced, SinglesOf<E>()};
+  return {.isa = kIsa,
+          .name = name,
+          .batch = &E::Timed,
+          .traced = &E::Traced,
+          .one = SinglesOf<E>(),
+          .repeats = true};
 }
 
 // Both ways to fetch, where the instruction set has two.

@@ -35,6 +35,11 @@ struct Bins {
       hn::Store(fingerprint, d, slot.fingerprint + i);
       hn::Store(InBin::Patterns(fingerprint), d, slot.pattern + i);
     }
+    PrefetchLines(slot, access);
+  }
+
+  template <class A>
+  HWY_INLINE void PrefetchLines(const Slot& slot, const A& access) const {
     access.PrefetchGroup(view.data, slot.offset);
   }
 };

@@ -138,6 +138,12 @@ struct QuotientSteps {
       hn::Store(MulLow32(block, Splat(format.bytes)), D64(), slot.block + i);
       hn::Store(hn::Sub(quotient, MulLow32(block, Splat(format.slots))), D64(), slot.home + i);
     }
+    PrefetchLines(slot, access);
+  }
+
+  template <class A>
+  HWY_INLINE void PrefetchLines(const Slot& slot, const A& access) const {
+    const QuotientFormat& format = view.format;
     access.PrefetchGroup(view.data, slot.block);
     if (!format.IsLine()) access.PrefetchGroup(view.data + format.ends_byte + 7, slot.block);
   }

@@ -108,6 +108,11 @@ struct RibbonSteps {
       hn::Store(hn::Shr(hn::ShiftRight<1>(high), down), d, slot.mask[2] + i);
       hn::Store(hash, d, slot.fingerprint + i);
     }
+    PrefetchLines(slot, access);
+  }
+
+  template <class A>
+  HWY_INLINE void PrefetchLines(const Slot& slot, const A& access) const {
     const auto* head = reinterpret_cast<const uint8_t*>(view.head);
     access.PrefetchGroup(head, slot.offset);
     access.PrefetchGroup(head + kLineBytes, slot.offset);

@@ -82,14 +82,18 @@ HWY_INLINE void RunWithSecondBatch(const Batch& batch, LoadSink* sink, const Fir
 template <class Layout>
 LookupKernel MakeRunKernel(const char* name) {
   using E = Entries<Layout>;
-  return {kIsa, name,
-          [](const void* view, const Batch& batch) {
-            Layout::template Run<false>(*static_cast<const typename E::View*>(view), batch, nullptr);
-          },
-          [](const void* view, const Batch& batch, LoadSink& sink) {
-            Layout::template Run<true>(*static_cast<const typename E::View*>(view), batch, &sink);
-          },
-          SinglesOf<E>()};
+  return {.isa = kIsa,
+          .name = name,
+          .batch =
+              [](const void* view, const Batch& batch) {
+                Layout::template Run<false>(*static_cast<const typename E::View*>(view), batch, nullptr);
+              },
+          .traced =
+              [](const void* view, const Batch& batch, LoadSink& sink) {
+                Layout::template Run<true>(*static_cast<const typename E::View*>(view), batch, &sink);
+              },
+          .one = SinglesOf<E>(),
+          .repeats = true};
 }
 
 }  // namespace lb::HWY_NAMESPACE

@@ -50,6 +50,11 @@ struct Selecting : FirstLine<kFetch> {
   using Slot = typename FirstLine<kFetch>::Slot;
 
   template <class A>
+  HWY_INLINE void PrefetchLines(const Slot& slot, const A& access) const {
+    access.PrefetchGroup(this->view.blocks.data, slot.offset);
+  }
+
+  template <class A>
   HWY_INLINE void Resolve(Slot& slot, const A& access) const {
     const BlocksView& blocks = this->view.blocks;
     for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {

@@ -28,6 +28,11 @@ struct BothBlocks {
   }
 
   template <class A>
+  HWY_INLINE void PrefetchLines(const Slot& slot, const A& access) const {
+    for (const BlockSlot* each : {&slot.first, &slot.second}) access.PrefetchGroup(view.data, each->offset);
+  }
+
+  template <class A>
   HWY_INLINE void Answer(const Slot& slot, const A& access, uint8_t* answers) const {
     uint8_t either[2][kGroup];
     Test::Answer(view, slot.first, access, either[0]);

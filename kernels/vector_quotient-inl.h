@@ -47,6 +47,11 @@ struct PairSteps {
   template <class H, class A>
   HWY_INLINE void Locate(H hashes, Slot& slot, const A& access) const {
     Address(hashes, slot);
+    PrefetchLines(slot, access);
+  }
+
+  template <class A>
+  HWY_INLINE void PrefetchLines(const Slot& slot, const A& access) const {
     access.PrefetchGroup(view.data, slot.offset);
     access.PrefetchGroup(view.data, slot.offset + kGroup);
   }

@@ -28,7 +28,8 @@ struct LookupLoop {
 
   // Asks `count` queries from `first` on, wrapping at the end. Each call's answers replace the last's in
   // `scratch`, which holds `step` bytes.
-  void Run(size_t first, size_t count, uint8_t* scratch) const;
+  // Not inlined, for tools/ports stops here.
+  [[gnu::noinline]] void Run(size_t first, size_t count, uint8_t* scratch) const;
   // The answer to every query, through the same loop.
   std::vector<uint8_t> Answers() const;
 };

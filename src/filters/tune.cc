@@ -12,9 +12,10 @@ constexpr size_t kTrialKeys = 16384;
 constexpr const char* kHintNames[] = {"off", "L1", "L2", "NTA"};
 constexpr double kClose = 1.25;
 constexpr size_t kLargestCache = size_t{64} << 20;
-constexpr Prefetch kPrefetches[] = {{Prefetch::kOff, 16}, {Prefetch::kOff, 64}, {Prefetch::kL1, 16},
-                                    {Prefetch::kL1, 32},  {Prefetch::kL1, 64},  {Prefetch::kL1, 128},
-                                    {Prefetch::kL2, 32},  {Prefetch::kL2, 64},  {Prefetch::kL2, 128}};
+constexpr Prefetch kPrefetches[] = {{Prefetch::kOff, 16},      {Prefetch::kOff, 64},     {Prefetch::kL1, 16},
+                                    {Prefetch::kL1, 32},       {Prefetch::kL1, 64},      {Prefetch::kL1, 128},
+                                    {Prefetch::kL2, 32},       {Prefetch::kL2, 64},      {Prefetch::kL2, 128},
+                                    {Prefetch::kL1, 32, true}, {Prefetch::kL1, 48, true}};
 
 struct Option {
   Tuned tuned;
@@ -32,6 +33,7 @@ std::vector<Option> Options(const LookupKernels& kernels, size_t batch, std::opt
       continue;
     }
     for (const Prefetch prefetch : kPrefetches) {
+      if (prefetch.repeats && !(kernel.repeats && batch >= 4 * prefetch.distance)) continue;
       // Distances beyond the batch all act alike.
       if (prefetch.distance / 2 < std::max<size_t>(batch, 32))
         options.push_back({{kernel, prefetch, variant}});
@@ -78,7 +80,7 @@ std::string PrefetchName(Prefetch prefetch) {
   if (prefetch.into == Prefetch::kOff) {
     return prefetch.distance > 16 ? fmt::format("off+{}", prefetch.distance) : "off";
   }
-  return fmt::format("{}+{}", kHintNames[prefetch.into], prefetch.distance);
+  return fmt::format("{}+{}{}", kHintNames[prefetch.into], prefetch.distance, prefetch.repeats ? "x3" : "");
 }
 
 void Warm(const Region& region) {

@@ -16,7 +16,7 @@ struct Tuned {
   void Lookup(const Filter& filter, Keys keys, uint8_t* answers, size_t batch = SIZE_MAX) const;
 };
 
-// "off", "L1+64", "L2+128"; "off+64" only computes addresses that many keys ahead.
+// "off", "L1+64", "L2+128"; "off+64" only computes addresses that many keys ahead, and "L1+32x3" repeats.
 std::string PrefetchName(Prefetch prefetch);
 
 // Reads every line of each region that a cache might hold.

@@ -1,7 +1,10 @@
 #include <doctest/doctest.h>
 
 #include <map>
+#include <set>
 
+#include "filters/registry.h"
+#include "filters/tune.h"
 #include "keys/generated.h"
 #include "tests/support/filter_checks.h"
 
@@ -41,6 +44,45 @@ TEST_CASE("one-line filters prefetch each key's line once") {
       }
     }
   }
+}
+
+TEST_CASE(
+    "repeated prefetches ask twice more for a key's own lines, in every design that takes batches of keys") {
+  const std::vector<uint64_t> keys = PresentKeys(1, 20000);
+  const std::vector<uint64_t> queries = AbsentKeys(1, 203);
+  for (const Design& design : Designs()) {
+    if (design.own_isa || design.answers_ranges) continue;
+    const auto filter = BuildFilter(design.name, {keys}, 1 << 16);
+    for (const Isa isa : TestedIsas()) {
+      for (const LookupKernel& kernel : filter->Kernels(isa)) {
+        INFO(design.name << " on " << IsaName(isa) << ", " << kernel.name);
+        CHECK(kernel.repeats);
+        std::vector<uint8_t> answers(queries.size());
+        TouchLog once;
+        TouchLog again;
+        kernel.traced(filter->View(), {{queries}, answers.data(), {Prefetch::kL1, 32}}, once);
+        kernel.traced(filter->View(), {{queries}, answers.data(), {Prefetch::kL1, 32, true}}, again);
+        for (const auto& [key, lines] : once.lines) {
+          const std::vector<uintptr_t>& more = again.lines[key];
+          REQUIRE(std::set(more.begin(), more.end()) == std::set(lines.begin(), lines.end()));
+          // Those at a batch's ends are read too soon or too late.
+          if (key >= 48 && key < 128) REQUIRE(more.size() >= lines.size() + 2);
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("the tuner tries repeated prefetches only where they happen, and names them") {
+  const auto tried = [](bool repeats, size_t batch) {
+    std::set<std::string> names;
+    Finalists({{.repeats = repeats}}, 1 << 20, batch,
+              [&](const Tuned& tuned) { names.insert(PrefetchName(tuned.prefetch)); });
+    return names;
+  };
+  CHECK(tried(true, 4096).contains("L1+32x3"));
+  CHECK(!tried(false, 4096).contains("L1+32x3"));
+  CHECK(!tried(true, 32).contains("L1+32x3"));
 }
 
 }  // namespace

@@ -57,6 +57,7 @@ void CheckKernel(const Filter& filter, const LookupKernel& kernel, Keys queries,
                                   {Prefetch::kOff, 64},
                                   {Prefetch::kL1, 0},
                                   {Prefetch::kL1, 32},
+                                  {Prefetch::kL1, 32, true},
                                   {Prefetch::kNonTemporal, 16},
                                   {Prefetch::kL2, Prefetch::kMaxDistance}}) {
     for (const size_t wanted :

@@ -18,13 +18,14 @@ constexpr size_t kMostOfAClass = size_t{1} << 16;
 constexpr size_t kRareInPass = 128;  // few enough that they seldom share a line of a small overflow
 constexpr size_t kAnyInPass = 2048;
 constexpr int kShortPassFactor = 5;  // the passes take microseconds, so there can be more of them
-constexpr std::array<Prefetch, 7> kTriedPrefetches = {{{Prefetch::kOff, 16},
+constexpr std::array<Prefetch, 8> kTriedPrefetches = {{{Prefetch::kOff, 16},
                                                        {Prefetch::kL1, 16},
                                                        {Prefetch::kL1, 32},
                                                        {Prefetch::kL1, 64},
                                                        {Prefetch::kL1, 128},
                                                        {Prefetch::kL2, 64},
-                                                       {Prefetch::kNonTemporal, 32}}};
+                                                       {Prefetch::kNonTemporal, 32},
+                                                       {Prefetch::kL1, 32, true}}};
 
 // Times `count` of the keys, the next ones at each repetition.
 Workload ColdLookups(const NamedFilter& named, Isa isa, Keys keys, size_t count, Mode mode,
