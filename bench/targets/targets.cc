@@ -25,7 +25,8 @@ bool Covers(const SpeedTarget& target, std::string_view isa) {
   return isa != IsaName(Isa::kScalar) && isa.starts_with(target.isa);
 }
 
-// The rows that could stand for the target's rival of `ours`, the fastest first.
+// The rows that could stand for the target's rival of `ours`, the fastest first. That goes by their best
+// rounds, since a busy neighbour can put a fast row's median above a slow one's.
 std::vector<const TimingRow*> Rivals(const SpeedTarget& target, const TimingRow& ours,
                                      std::span<const TimingRow> rows, std::span<const std::string> peer) {
   const auto stands = [&](const TimingRow& row) {
@@ -43,34 +44,45 @@ std::vector<const TimingRow*> Rivals(const SpeedTarget& target, const TimingRow&
   for (const TimingRow& row : rows) {
     if (stands(row)) rivals.push_back(&row);
   }
-  std::ranges::sort(rivals, {}, [](const TimingRow* row) { return row->ns.value; });
+  std::ranges::sort(rivals, {}, [](const TimingRow* row) { return std::ranges::min(row->samples); });
   return rivals;
 }
 
+// Orders rows from the clearest miss to the widest margin.
+std::pair<int, double> Standing(const TargetRow& row) {
+  return {(row.verdict == TargetWord(Verdict::kHolds)) - (row.verdict == TargetWord(Verdict::kFails)),
+          row.measure == "speed" ? row.ratio.value : -row.ratio.value};
+}
+
+// A target is met only if it is met against every rival, so the row is that of the hardest.
 TargetRow JudgeAgainst(const SpeedTarget& target, const TimingRow& ours,
                        const std::vector<const TimingRow*>& rivals) {
   const bool speed = std::isfinite(target.bound.least);
-  TargetRow row = {
-      .filter = ours.filter,
-      .isa = ours.isa,
-      .op = target.op,
-      .mode = std::string(ModeName(target.mode)),
-      .budget_bytes = ours.budget_bytes,
-      .rival = target.kind == SpeedTarget::kPeer && !rivals.empty() ? rivals.front()->filter : target.rival,
-      .measure = speed ? "speed" : "time",
-      .bound = speed ? target.bound.least : target.bound.most,
-      .hash = ours.hash};
+  TargetRow row = {.filter = ours.filter,
+                   .isa = ours.isa,
+                   .op = target.op,
+                   .mode = std::string(ModeName(target.mode)),
+                   .budget_bytes = ours.budget_bytes,
+                   .rival = target.rival,
+                   .measure = speed ? "speed" : "time",
+                   .bound = speed ? target.bound.least : target.bound.most,
+                   .hash = ours.hash};
   if (rivals.empty()) {
     row.note =
         target.kind == SpeedTarget::kPeer ? "no Boost variant as accurate ran" : "the rival did not run";
     return row;
   }
-  row.ratio = speed ? TimeRatio(*rivals.front(), ours) : TimeRatio(ours, *rivals.front());
   row.noise = ours.noise;
   row.clock_ghz = ours.clock_ghz;
-  row.rival_clock_ghz = rivals.front()->clock_ghz;
-  row.verdict = TargetWord(Judge(row.ratio, target.bound, row.noise));
-  return row;
+  std::vector<TargetRow> rows;
+  for (const TimingRow* rival : rivals) {
+    if (rival->filter != ours.filter) row.rival = rival->filter;
+    row.ratio = speed ? TimeRatio(*rival, ours) : TimeRatio(ours, *rival);
+    row.rival_clock_ghz = rival->clock_ghz;
+    row.verdict = TargetWord(Judge(row.ratio, target.bound, row.noise));
+    rows.push_back(row);
+  }
+  return std::ranges::min(rows, {}, Standing);
 }
 
 }  // namespace
@@ -137,14 +149,18 @@ std::vector<TargetRow> JudgeTargets(std::span<const SpeedTarget> targets, std::s
 }
 
 std::vector<TargetRow> JudgeFloor(std::span<const TimingRow> rows) {
-  const TimingRow* floor = nullptr;
-  const TimingRow* nearest = nullptr;
+  std::vector<const TimingRow*> floors;
+  std::vector<const TimingRow*> filters;
   for (const TimingRow& row : rows) {
-    const TimingRow*& fastest = row.tests_keys ? nearest : floor;
-    if (row.batch == kLongBatch && (fastest == nullptr || row.ns.value < fastest->ns.value)) fastest = &row;
+    if (row.batch == kLongBatch) (row.tests_keys ? filters : floors).push_back(&row);
   }
-  if (floor == nullptr || nearest == nullptr) return {};
-  return {JudgeAgainst({.op = floor->op, .rival = nearest->filter, .bound = AtMost(1)}, *floor, {nearest})};
+  if (floors.empty() || filters.empty()) return {};
+  std::vector<TargetRow> judged;
+  judged.reserve(floors.size());
+  for (const TimingRow* floor : floors) {
+    judged.push_back(JudgeAgainst({.op = floor->op, .bound = AtMost(1)}, *floor, filters));
+  }
+  return {std::ranges::max(judged, {}, Standing)};
 }
 
 std::vector<std::string> FastestOfPeer(std::span<const SpeedTarget> targets, std::span<const TimingRow> rows,

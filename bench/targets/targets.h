@@ -42,8 +42,8 @@ Plan PlanFor(std::span<const SpeedTarget> targets, Plan base);
 std::vector<TargetRow> JudgeTargets(std::span<const SpeedTarget> targets, std::span<const TimingRow> rows,
                                     std::span<const std::string> peer);
 
-// For each floor of one line, the filter or peer that comes nearest to it in batches. If it is faster, the
-// floor is none, and the row is missed.
+// The floor's best row against the filter or peer that comes nearest to it in batches. It is missed only if
+// every row of the floor is beaten.
 std::vector<TargetRow> JudgeFloor(std::span<const TimingRow> rows);
 
 // The two of the peer's designs that were fastest, for each of the targets' filters that they are accurate

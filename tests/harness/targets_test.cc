@@ -49,6 +49,28 @@ TEST_CASE("a floor is its fastest row, and is none if anything beats it") {
   CHECK(JudgeFloor(rows).at(0).rival == "peer");
 }
 
+TEST_CASE("a target is met only against every rival, whichever has the least median") {
+  // A neighbour triples the times of some rounds: one more of `ours` and `close` than of `slow`.
+  const auto disturbed = [](const char* name, double ns, size_t rounds) {
+    TimingRow row = MadeUpRow(name, "avx2", ns);
+    row.samples.assign(21, ns);
+    std::fill_n(row.samples.begin(), rounds, 3 * ns);
+    row.ns = Median(row.samples);
+    return row;
+  };
+  std::vector<TimingRow> rows = {disturbed("ours", 7, 11), disturbed("close", 6, 11),
+                                 disturbed("slow", 15, 10)};
+  const SpeedTarget target = {
+      .op = rows[0].op, .filters = {"ours"}, .kind = SpeedTarget::kPeer, .bound = AtLeast(1)};
+  CHECK(JudgedOnly(target, rows).rival == "close");
+  CHECK(JudgedOnly(target, rows).verdict == "missed");
+  CHECK(FastestOfPeer({&target, 1}, rows, std::vector<std::string>{"slow", "close"}).front() == "close");
+
+  rows = {disturbed("floor", 5, 11), disturbed("floor", 12, 10), disturbed("ours", 7, 11)};
+  rows[0].tests_keys = rows[1].tests_keys = false;
+  CHECK(JudgeFloor(rows).at(0).verdict == "met");
+}
+
 TEST_CASE("short batches are set against long ones, and vectors against scalar") {
   std::vector<TimingRow> rows = {MadeUpRow("ours", "avx2", 2), MadeUpRow("ours", "avx2", 3),
                                  MadeUpRow("ours", "scalar", 1)};

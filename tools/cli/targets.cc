@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "bench/studies/range/study.h"
 #include "bench/targets/library.h"
 #include "filters/plugin.h"
 #include "filters/registry.h"
@@ -110,8 +111,9 @@ int TargetsAction(const Arguments& arguments) {
   }
   const auto wanted = [&](const char* op) { return std::ranges::count(arguments.All("--op"), op) != 0; };
   if (wanted("lookup")) output.Add(AccuracyTargets(source));
-  if (wanted("library") && (!arguments.Given("--quick") || arguments.Given("--op")))
-    output.Add(LibraryTargets(counters));
+  const bool slow_parts = !arguments.Given("--quick") || arguments.Given("--op");
+  if (slow_parts && wanted("fit")) output.Add(ScalingRecords(kPublishedKeys, {{BestIsa()}, counters, {}}));
+  if (slow_parts && wanted("library")) output.Add(LibraryTargets(counters));
   output.Finish(status == 0);
   return floor_beaten ? 1 : status;
 }
@@ -126,9 +128,9 @@ Command TargetsCommand() {
           {"--size=512KiB,512MiB", "--pages", "--cpu", "--seed", "--format", "--out"},
           {{"--op",
             "LIST",
-            "whose targets to measure",
-            "lookup,build,library",
-            {"lookup", "build", "library"}},
+            "whose targets to measure; fit is that of a store's range filters",
+            "lookup,build,fit,library",
+            {"lookup", "build", "fit", "library"}},
            {"--build-keys", "LIST", "numbers of keys at which to show that builds are linear", "10M,100M"},
            {"--quick", "",
             "about two minutes: no scalar rivals, and beyond the caches only the one-line filters' lookups"},
