@@ -53,27 +53,34 @@ struct SplitTest {
     const auto block = [&](size_t key) HWY_ATTR {
       return _mm512_castsi256_si512(access.Load(D(), key, data + slot.offset[key]).raw);
     };
-    alignas(16) __mmask16 lacking[kGroup / 2];
+    // Bit 0 of each byte is one word's answer, and each 64-bit lane holds eight keys' bytes. Masks
+    // gathered through memory would stall the load that joins them.
+    __m512i eights[2];
     LB_UNROLL_GROUP
     for (size_t pair = 0; pair < kGroup / 2; ++pair) {
       access.Pace(2 * pair, 2);
+      const size_t key = pair / 4 * 8 + pair % 4;
       const V32 seeds{_mm512_castpd_si512(_mm512_set1_pd(Untraced{}.Read<double>(0, slot.seed + pair)))};
-      const V32 words{_mm512_permutex2var_epi32(block(2 * pair), weave, block(2 * pair + 1))};
-      const V32 bits = hn::Shr(words, hn::ShiftRight<27>(hn::Mul(seeds, salts)));
-      asm("kmovw %1, %0"
-          : "=m"(lacking[pair])
-          : "k"(_mm512_testn_epi32_mask(bits.raw, _mm512_set1_epi32(1))));
+      const V32 words{_mm512_permutex2var_epi32(block(key), weave, block(key + 4))};
+      const __m512i bits = hn::Shr(words, hn::ShiftRight<27>(hn::Mul(seeds, salts))).raw;
+      __m512i& eight = eights[pair / 4];
+      eight = pair % 4 == 0
+                  ? bits
+                  : _mm512_mask_shuffle_epi8(eight, uint64_t{0x1111111111111111} << (pair % 4), bits,
+                                             _mm512_set4_epi32(0x0C0C0C0C, 0x08080808, 0x04040404, 0));
     }
-    const __m128i masks = _mm_load_si128(reinterpret_cast<const __m128i*>(lacking));
-    const __m128i both =
-        _mm_ternarylogic_epi32(masks, _mm_slli_epi16(masks, 8), _mm_srli_epi16(masks, 8), 0xFE);
+    const __m512i all = _mm512_and_si512(_mm512_unpacklo_epi64(eights[0], eights[1]),
+                                         _mm512_unpackhi_epi64(eights[0], eights[1]));
+    const __m256i half = _mm256_and_si256(_mm512_castsi512_si256(all), _mm512_extracti64x4_epi64(all, 1));
     _mm_storeu_si128(reinterpret_cast<__m128i*>(answers),
-                     _mm_maskz_mov_epi8(_mm_testn_epi8_mask(both, _mm_set1_epi16(0xAA55)), _mm_set1_epi8(1)));
+                     _mm_ternarylogic_epi32(_mm256_castsi256_si128(half), _mm256_extracti128_si256(half, 1),
+                                            _mm_set1_epi8(1), 0x80));
   }
 
+  // Each pair is a key and the one four later, which leaves the answers in order.
   static HWY_INLINE void PackSeeds(BlockSlot& slot, V64 low, V64 high) {
-    const __m512i even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
-    _mm512_store_si512(slot.seed, _mm512_permutex2var_epi32(low.raw, even, high.raw));
+    const __m512i pairs = _mm512_setr_epi32(0, 8, 2, 10, 4, 12, 6, 14, 16, 24, 18, 26, 20, 28, 22, 30);
+    _mm512_store_si512(slot.seed, _mm512_permutex2var_epi32(low.raw, pairs, high.raw));
   }
 #elif HWY_TARGET == HWY_AVX2
   template <class A>
