@@ -109,11 +109,16 @@ Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch, std::optio
 
 std::vector<Tuned> Finalists(const LookupKernels& kernels, size_t filter_bytes, size_t batch,
                              const Trial& trial, std::optional<Prefetch> prefetch) {
+  // Beyond the caches a short trial often misjudges repeating, so that gets a finalist of its own.
+  enum Kind : uint8_t { kNone, kPlain, kRepeated };
+  const auto kind_of = [&](Prefetch tried) {
+    if (tried.into == Prefetch::kOff) return kNone;
+    return tried.repeats && filter_bytes > kLargestCache ? kRepeated : kPlain;
+  };
   std::vector<Option> finalists;
-  for (const bool off : {true, false}) {
+  for (const Kind kind : {kNone, kPlain, kRepeated}) {
     std::vector<Option> options = Options(kernels, batch, prefetch);
-    std::erase_if(
-        options, [&](const Option& option) { return (option.tuned.prefetch.into == Prefetch::kOff) != off; });
+    std::erase_if(options, [&](const Option& option) { return kind_of(option.tuned.prefetch) != kind; });
     if (!options.empty()) finalists.push_back(Narrow(options, trial, 3).front());
   }
   finalists = Narrow(finalists, trial, 15);

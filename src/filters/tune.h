@@ -34,8 +34,8 @@ using Trial = std::function<void(const Tuned&)>;
 
 // The same for any other way of calling the kernels. The best without prefetches and the best with them, the
 // faster first; or that alone, if it is far ahead. How they rank shifts with the neighbours' use of a shared
-// cache, so a few milliseconds cannot settle a close contest. A filter beyond any cache also gets the
-// non-temporal hint.
+// cache, so a few milliseconds cannot settle a close contest. For a filter beyond any cache, the best with
+// repeated prefetches contends for those two places, and the non-temporal hint is added.
 std::vector<Tuned> Finalists(const LookupKernels& kernels, size_t filter_bytes, size_t batch,
                              const Trial& trial, std::optional<Prefetch> prefetch = std::nullopt);
 

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <chrono>
 #include <map>
 #include <set>
 
@@ -83,6 +84,23 @@ TEST_CASE("the tuner tries repeated prefetches only where they happen, and names
   CHECK(tried(true, 4096).contains("L1+32x3"));
   CHECK(!tried(false, 4096).contains("L1+32x3"));
   CHECK(!tried(true, 32).contains("L1+32x3"));
+}
+
+TEST_CASE("beyond the caches, single and repeated prefetches that are close both reach the real timing") {
+  const auto repeated_and_not = [](size_t bytes) {
+    std::set<bool> repeats;
+    const auto trial = [](const Tuned& tuned) {
+      const auto end = std::chrono::steady_clock::now() +
+                       std::chrono::microseconds(tuned.prefetch.into == Prefetch::kOff ? 300 : 100);
+      while (std::chrono::steady_clock::now() < end) continue;
+    };
+    for (const Tuned& tuned : Finalists({{.repeats = true}}, bytes, 4096, trial)) {
+      if (tuned.prefetch.into != Prefetch::kNonTemporal) repeats.insert(tuned.prefetch.repeats);
+    }
+    return repeats.size() == 2;
+  };
+  CHECK(repeated_and_not(size_t{512} << 20));
+  CHECK(!repeated_and_not(size_t{1} << 20));
 }
 
 }  // namespace
