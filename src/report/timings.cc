@@ -88,6 +88,8 @@ std::string ScenarioText(const TimingRow& row) {
   if (row.mode == "batch" && row.batch != 0) text += fmt::format(" in batches of {}", row.batch);
   if (!std::isnan(row.hit_rate)) text += fmt::format(", {}% hits", Digits(100 * row.hit_rate, 6));
   if (!row.workload.empty() && row.workload != "uniform") text += ", " + row.workload;
+  // One run may time both hashes of integers, in rounds of their own.
+  if (row.hash == "fold") text += ", with fold";
   if (row.threads > 1) text += fmt::format(", {} threads", row.threads);
   return std::isnan(row.load) ? text : fmt::format("{}, {} full", text, Percent(row.load));
 }

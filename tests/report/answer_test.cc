@@ -169,5 +169,13 @@ TEST_CASE("the command that repeats a run writes elsewhere") {
         "linebench --key-file 'a --out b' --out repeat");
 }
 
+TEST_CASE("times with fold are named, and kept apart from those with mix") {
+  Timings rows = {MadeUpRow("sectored", 5), MadeUpRow("sectored", 4)};
+  rows[0].hash = "mix";
+  rows[1].hash = "fold";
+  CHECK(TimedTogether(rows).size() == 2);
+  CHECK(ScenarioText(rows[1]) == ScenarioText(rows[0]) + ", with fold");
+}
+
 }  // namespace
 }  // namespace lb
