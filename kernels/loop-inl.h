@@ -289,7 +289,10 @@ HWY_INLINE void RunPipeline(const Steps& steps, const Batch& batch, LoadSink* si
     run(into, batch.prefetch.repeats ? std::min<size_t>(kRepeatedGroups, newest - ring) : 0);
   }
   at(first - kStep, into).PrefetchGroup(steps.Base(), newest->offset);
-  for (; answered < whole; advance()) steps.Answer(*oldest, at(answered, Prefetch::kOff), to);
+  while (answered < whole) {
+    steps.Answer(*oldest, at(answered, Prefetch::kOff), to);
+    advance();
+  }
   if (HWY_UNLIKELY(start < 0) && answers != nullptr)
     std::memcpy(answers + whole, last_answers, count % kGroup);
 }
