@@ -1,6 +1,7 @@
 #include "bench/advice/advice.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

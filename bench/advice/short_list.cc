@@ -1,6 +1,6 @@
 #include "bench/advice/short_list.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "bench/studies/claims.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,5 +1,5 @@
 // Batches of range queries, generated or from the query file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "bench/workloads/registry.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

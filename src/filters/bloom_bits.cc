@@ -1,6 +1,6 @@
 #include "filters/bloom_bits.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

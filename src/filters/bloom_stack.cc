@@ -1,7 +1,7 @@
 // The stack of Bloom filters, fitted to a budget.
 #include "filters/growing/bloom_stack.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

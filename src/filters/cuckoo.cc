@@ -1,7 +1,7 @@
 // The cuckoo filter: fingerprints in buckets of four, each key with a choice of two buckets.
 #include "kernels/cuckoo.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 // The binary fuse filter: static, three cells a key, and about an eighth more cells than keys.
 #include "kernels/fuse.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

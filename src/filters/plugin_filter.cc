@@ -1,6 +1,6 @@
 #include "filters/plugin_filter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

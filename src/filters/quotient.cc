@@ -1,5 +1,5 @@
 // The quotient filter, fitted to a budget.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "filters/block_filter.h"
 #include "filters/design.h"

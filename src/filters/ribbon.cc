@@ -1,7 +1,7 @@
 // The standard Ribbon filter: static, the solution of a banded system of one equation a key.
 #include "kernels/ribbon.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "keys/integer_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 #include "keys/ranges.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 #include "base/random.h"

@@ -1,6 +1,7 @@
 #include "keys/table_layout.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <strings.h>
 
 #include <algorithm>

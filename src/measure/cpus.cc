@@ -1,6 +1,6 @@
 #include "measure/cpus.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 
 #include "base/error.h"

@@ -1,6 +1,7 @@
 #include "measure/machine.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <hwy/highway.h>
 
 #include "base/units.h"

@@ -1,6 +1,6 @@
 #include "report/timings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

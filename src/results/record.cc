@@ -1,6 +1,7 @@
 #include "results/record.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace lb {
 

@@ -1,5 +1,5 @@
 // results.json: Google Benchmark's two sections, for its compare.py, and beside them our own.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <nlohmann/json.hpp>

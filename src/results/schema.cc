@@ -1,6 +1,7 @@
 #include "results/schema.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <functional>
 

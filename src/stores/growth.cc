@@ -1,6 +1,6 @@
 #include "stores/growth.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "stores/levelled_store.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

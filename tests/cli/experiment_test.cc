@@ -1,5 +1,5 @@
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/cli/quick_run.h"
 #include "tests/support/command.h"

@@ -1,6 +1,6 @@
 // Cuckoo, fuse and Ribbon filters.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>

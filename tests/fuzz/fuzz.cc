@@ -1,7 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/time.h>
 
 #include <chrono>

@@ -3,7 +3,7 @@
 // prefetches.
 #include <dlfcn.h>
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

@@ -1,7 +1,7 @@
 // A stand-in for /sys and for perf_event_open.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/perf_event.h>
 
 #include <filesystem>

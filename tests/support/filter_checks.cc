@@ -1,7 +1,7 @@
 #include "tests/support/filter_checks.h"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,5 +1,5 @@
 // `linebench advise`: which filter to pick, for the user's keys, rate or memory, and costs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

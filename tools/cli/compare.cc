@@ -1,5 +1,6 @@
 // `linebench compare A B`: what changed between results, and whether that fails a build.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "tools/cli/output.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <semaphore.h>
 #include <unistd.h>
 

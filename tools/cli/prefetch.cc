@@ -1,6 +1,6 @@
 #include "bench/studies/prefetch/prefetch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/progress.h"
 #include "base/units.h"

@@ -1,7 +1,7 @@
 // `linebench report FILE...`: the review document, from stored results.
 #include "report/report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/progress.h"
 #include "tools/cli/flags.h"

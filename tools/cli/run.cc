@@ -2,6 +2,7 @@
 #include "tools/cli/run.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

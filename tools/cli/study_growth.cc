@@ -1,5 +1,5 @@
 // `linebench study growth`: what it costs a filter to outgrow its forecast.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <future>

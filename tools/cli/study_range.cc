@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/progress.h"
 #include "bench/studies/range/own_store.h"

@@ -1,5 +1,5 @@
 // `linebench study threshold`: the essays' figures and open questions, on real tables.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "bench/studies/growth/choice.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/units.h"
 #include "bench/studies/growth/setting.h"

@@ -1,5 +1,6 @@
 // What each way of growing costs, on the user's setting and keys, and which to pick.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

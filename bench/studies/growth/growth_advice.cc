@@ -1,6 +1,6 @@
 #include "bench/studies/growth/growth_advice.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/random.h"
 #include "base/units.h"

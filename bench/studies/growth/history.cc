@@ -1,6 +1,6 @@
 #include "bench/studies/growth/history.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/harness/checks.h"
 

@@ -1,5 +1,5 @@
 // The claims of the essay "The day a filter cannot grow", each beside what measures it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/studies/claims.h"
 #include "bench/studies/growth/study.h"

@@ -1,5 +1,5 @@
 // The essay's open question: can a filter be rebuilt without a pause, and what does that cost?
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/studies/growth/study.h"
 

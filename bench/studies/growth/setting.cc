@@ -1,6 +1,6 @@
 #include "bench/studies/growth/setting.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
 // The targets for `quotient` and its growth. Each is a ratio within one run.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/units.h"
 #include "bench/harness/candidates.h"

@@ -1,6 +1,6 @@
 // Moved values are so few that a stream of lookups for them alone would stay in cache, as they never do
 // among real lookups. So every timing here starts with the lines of its lookups evicted.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // The essay's figures, and how each is measured.
 #include "bench/studies/claims.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <future>

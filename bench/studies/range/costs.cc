@@ -1,5 +1,5 @@
 // What the essay took as free: the time and the cache lines of a range filter's lookups.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "bench/studies/range/fit.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

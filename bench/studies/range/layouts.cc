@@ -1,5 +1,6 @@
 // Keys and queries that the essay did not try, and Grafite beside the prefix layouts.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/sort.h"
 #include "bench/studies/range/study.h"

@@ -1,6 +1,7 @@
 #include "bench/studies/range/own_store.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

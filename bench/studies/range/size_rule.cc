@@ -1,5 +1,5 @@
 // The essay's open question: can the levels' sizes alone set the division?
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

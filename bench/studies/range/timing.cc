@@ -1,6 +1,6 @@
 #include "bench/studies/range/timing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 

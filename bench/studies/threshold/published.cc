@@ -1,5 +1,5 @@
 // The essays' figures, each beside the measurement that checks it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/studies/threshold/study.h"
 

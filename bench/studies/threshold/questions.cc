@@ -1,5 +1,5 @@
 // What the essays leave open, as far as counting can answer it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // What the built filters show, with no claim to judge.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

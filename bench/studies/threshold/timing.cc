@@ -1,5 +1,6 @@
 // What the layouts and the builders cost in time.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/units.h"
 #include "bench/harness/candidates.h"

@@ -1,6 +1,6 @@
 #include "filters/growing/bloom_stack.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "filters/range/grafite.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "filters/range/range_prefix.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

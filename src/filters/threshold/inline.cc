@@ -1,5 +1,5 @@
 // The threshold filter whose blocks hold their own thresholds.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "filters/block_filter.h"
 #include "filters/threshold/closing.h"

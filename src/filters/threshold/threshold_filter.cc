@@ -1,6 +1,6 @@
 #include "filters/threshold/threshold_filter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "measure/counters/calibration.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace lb {
 namespace {

@@ -1,6 +1,6 @@
 #include "measure/counters/pmu.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hwloc.h>
 #include <perfmon/pfmlib_perf_event.h>
 

@@ -1,6 +1,6 @@
 #include "measure/lines/judge.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 

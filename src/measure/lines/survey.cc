@@ -1,6 +1,6 @@
 #include "measure/lines/survey.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

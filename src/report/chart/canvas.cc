@@ -1,6 +1,6 @@
 #include "report/chart/canvas.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

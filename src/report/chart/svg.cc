@@ -1,6 +1,6 @@
 #include "report/chart/svg.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numbers>

@@ -1,6 +1,6 @@
 #include "report/compare/gate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

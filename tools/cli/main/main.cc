@@ -1,5 +1,6 @@
 // Parses the command line into one command's Arguments, and turns errors into exit statuses.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <span>

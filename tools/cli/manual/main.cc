@@ -1,5 +1,6 @@
 // Writes the manual page or a shell's completion from the commands' own data, so that neither can go stale.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
