@@ -13,7 +13,7 @@ studies_lib = static_library('studies',
   include_directories: includes,
   dependencies: fmt_dep)
 bench_dep = declare_dependency(link_with: [studies_lib, bench_lib],
-  dependencies: [static_library_dep, measure_dep, benchmark_dep, absl_dep])
+  dependencies: [static_library_dep, plugins_dep, measure_dep, benchmark_dep, absl_dep])
 
 # The example plug-in. The peers are a project of their own, in peers/.
 shared_module('example', 'peers/example.c', name_prefix: '', include_directories: includes)

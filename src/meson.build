@@ -8,7 +8,7 @@ filters_lib = static_library('filters',
 filters_dep = declare_dependency(
   link_with: [filters_lib, kernels_lib],
   include_directories: includes,
-  dependencies: [fmt_dep, hwy_dep, xxhash_dep, threads_dep, dependency('dl')])
+  dependencies: [fmt_dep, hwy_dep, xxhash_dep, threads_dep])
 
 subdir('keys')
 
@@ -31,3 +31,10 @@ measure_lib = static_library('measure',
 measure_dep = declare_dependency(link_with: [measure_lib, report_lib], dependencies: [keys_dep, measure_deps])
 
 subdir('linebench')
+
+plugins_lib = static_library('plugins',
+  run_command(list_sources, 'plugins', check: true).stdout().split(),
+  override_options: ['optimization=2'],
+  include_directories: includes,
+  dependencies: fmt_dep)
+plugins_dep = declare_dependency(link_with: plugins_lib, dependencies: [filters_dep, dependency('dl')])

@@ -17,7 +17,8 @@ foreach folder, needs : {
   'harness': bench_dep, 'studies': bench_dep, 'cli': measure_dep, 'compare': measure_dep, 'fuzz': [measure_dep, static_library_dep],
 }
   test(folder,
-    executable('test_' + folder, run_command(list_sources, folder, check: true).stdout().split(),
+    executable('test_' + folder,
+      run_command(list_sources, folder, '!', '-name', '*_plugin.cc', check: true).stdout().split(),
       cpp_args: cold_args, link_with: support_lib, dependencies: [needs, json_dep]),
     env: {'LINEBENCH_BUILD': meson.project_build_root(), 'LINEBENCH_SOURCE': meson.project_source_root()},
     depends: linebench,

@@ -1,7 +1,7 @@
 /* The plug-in interface: how a shared library puts its filters under `linebench run --plugin FILE`.
  * Plain C; docs/plugins.md is the manual and bench/peers/example.c a whole plug-in.
  *
- * Version 2 only appends to version 1's structs, and zero means "none" in every new field. */
+ * Zero means "none" in every optional field. */
 #ifndef LINEBENCH_PLUGIN_H_
 #define LINEBENCH_PLUGIN_H_
 

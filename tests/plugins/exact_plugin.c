@@ -108,7 +108,9 @@ static const linebench_design kDesigns[] = {
 
 #ifndef NO_SYMBOL
 const linebench_plugin_info linebench_plugin = {
-#ifdef NEXT_VERSION
+#if defined(LAST_VERSION)
+    LINEBENCH_PLUGIN_VERSION - 1,
+#elif defined(NEXT_VERSION)
     LINEBENCH_PLUGIN_VERSION + 1,
 #else
     LINEBENCH_PLUGIN_VERSION,

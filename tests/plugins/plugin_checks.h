@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "filters/plugin.h"
+#include "plugins/load.h"
 #include "tests/support/command.h"
 #include "tests/support/filter_checks.h"
 

@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <string_view>
 
 #include "keys/generated.h"
@@ -76,7 +77,8 @@ TEST_CASE("a file that is no sound plug-in is refused, and registers nothing") {
   refused(dir.Path("absent.so"), "absent.so: No such file");
   refused(dir.Write("text.so", std::string(200, 'x')), "invalid ELF header");
   refused(PluginPath("test_no_symbol"), "does not define the symbol 'linebench_plugin'");
-  refused(PluginPath("test_next_version"), "interface version 3 and this linebench has 1 to 2");
+  refused(PluginPath("test_next_version"), "interface version 3 and this linebench has 2");
+  refused(PluginPath("test_last_version"), "interface version 1 and this linebench has 2; recompile it");
   refused(PluginPath("test_foreign_isa"), "which this CPU lacks");
   refused(PluginPath("test_bad_name"), "design 1 needs a name");
   refused(PluginPath("test_no_keys"), "no kind of key");
@@ -97,14 +99,47 @@ TEST_CASE("a plug-in with a false negative in any of its lookups gets an error a
   }
 }
 
-TEST_CASE("a plug-in that was built against version 1 of the interface runs as before") {
-  const std::vector<Record> rows = LinebenchRecords(
-      "run --keys 500 --bits-per-key 72 --op build --repetitions 2 --filter exact-integers:k=1 --filter "
-      "exact-hashes --filter exact-bytes --plugin '" +
-          PluginPath("test_version_1") + "'",
-      "timing");
-  REQUIRE(rows.size() == 3);
-  for (const Record& row : rows) CHECK(row.Number("bytes") == 4000);
+TEST_CASE("two builds of one plug-in meet under labels, and each keeps its own data") {
+  const TempDir dir;
+  std::filesystem::copy_file(PluginPath("test_build_1"), dir.Path("a.so"));
+  std::filesystem::copy_file(PluginPath("test_build_2"), dir.Path("b=2.so"));
+  const std::string here = "cd '" + dir.Path() + "' && '" + BuildDir() + "/linebench' ";
+  const Outcome first = Shell(here +
+                              "run --keys 500 --op build --repetitions 2 --out first --plugin old=a.so "
+                              "--plugin new=b=2.so --plugin again=a.so --plugin b=2.so "
+                              "--filter old/word --filter new/word --filter again/word:k=1 --filter word");
+  INFO(first.err);
+  REQUIRE(first.status == 0);
+
+  // From another directory: the experiment that the run wrote, and one with relative paths.
+  const std::string by_hand = dir.Write("by_hand.toml", R"([run]
+keys = "500"
+op = "build"
+repetitions = "2"
+plugin = ["old=a.so", "new=b=2.so", "again=a.so", "b=2.so"]
+filter = ["old/word", "new/word", "again/word:k=1", "word"]
+)");
+  for (const std::string& experiment : {dir.Path("first/experiment.toml"), by_hand}) {
+    std::map<std::string, double> builds;
+    for (const Record& row : LinebenchRecords("--config '" + experiment + "'", "timing"))
+      builds[row.Text("filter")] = row.Number("k").value();
+    CHECK(builds == std::map<std::string, double>{
+                        {"old/word", 1}, {"new/word", 2}, {"again/word:k=1", 1}, {"word", 2}});
+  }
+}
+
+TEST_CASE("a labelled plug-in's faults name the label") {
+  const std::string one = PluginPath("test_build_1");
+  const std::string two = PluginPath("test_build_2");
+  CheckRefused("list --plugin '" + one + "' --plugin '" + two + "'", "as LABEL=FILE");
+  CheckRefused("list --plugin 'x=" + one + "' --plugin 'x=" + two + "'", "already a filter named 'x/word'");
+  CheckRefused("list --plugin x=", "no file follows the label");
+  CheckRefused("list --plugin x=absent.so", "absent.so: No such file");
+  const Outcome outcome =
+      Linebench("run --keys 500 --op build --plugin 'old=" + one + "' --filter old/word:k=2");
+  INFO(outcome.err);
+  CHECK(outcome.status == 1);
+  CHECK(outcome.err.find("old/word threw 'no such k'") != std::string::npos);
 }
 
 TEST_CASE("the example plug-in is a working filter") {

@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "plugins/load.h"
 
 namespace lb {
 namespace {
@@ -79,11 +80,13 @@ fs::path ExperimentFile(const std::string& path) {
 }
 
 void StartPathsAt(const fs::path& dir, FlagValues& given) {
-  for (const char* flag : {"--key-file", "--query-file", "--plugin"}) {
+  for (const char* flag : {"--key-file", "--query-file"}) {
     if (!given.contains(flag)) continue;
     for (std::string& path : given.at(flag))
       path = path == "-" || path.empty() ? path : (dir / path).string();
   }
+  if (!given.contains("--plugin")) return;
+  for (std::string& text : given.at("--plugin")) text = ParsePluginFile(text, dir).Text();
 }
 
 // Drops the switches that are off.

@@ -7,10 +7,10 @@
 #include <future>
 
 #include "base/units.h"
-#include "filters/plugin.h"
 #include "filters/registry.h"
 #include "measure/cpus.h"
 #include "measure/system_memory.h"
+#include "plugins/load.h"
 #include "tools/cli/key_files.h"
 
 namespace lb {
@@ -24,7 +24,12 @@ std::vector<Flag> SharedFlags() {
   isas.insert(isas.end(), {"best", "all"});
   return {
       {"--filter", "SPEC", "a filter, as NAME[:key=value,...]; `linebench list` names them", "", {}, true},
-      {"--plugin", "FILE", "a shared library that adds filters", "", {}, true},
+      {"--plugin",
+       "[LABEL=]FILE",
+       "a shared library that adds filters; with a label they are named LABEL/NAME",
+       "",
+       {},
+       true},
       {"--isa", "LIST", "instruction sets", "", isas},
       {"--size", "LIST", "filter sizes, such as 16KiB,512MiB"},
       {"--keys", "LIST", "numbers of keys, such as 524288 or 1M"},
@@ -130,8 +135,9 @@ std::vector<Flag> Flags(std::initializer_list<std::string_view> shared, std::vec
 
 std::vector<std::string> LoadPlugins(const Arguments& arguments) {
   std::vector<std::string> names;
-  for (const std::string& path : arguments.All("--plugin")) {
-    for (const Design* design : LoadPlugin(path)) names.push_back(design->name);
+  for (const std::string& text : arguments.All("--plugin")) {
+    const PluginFile file = ParsePluginFile(text);
+    for (const Design* design : LoadPlugin(file.path, file.label)) names.push_back(design->name);
   }
   return names;
 }

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "bench/workloads/registry.h"
-#include "filters/plugin.h"
 #include "filters/registry.h"
+#include "plugins/load.h"
 #include "results/schema.h"
 #include "results/study.h"
 #include "tools/cli/flags.h"

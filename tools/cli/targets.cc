@@ -7,9 +7,9 @@
 
 #include "bench/studies/range/study.h"
 #include "bench/targets/library.h"
-#include "filters/plugin.h"
 #include "filters/registry.h"
 #include "measure/counters/counters.h"
+#include "plugins/load.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/run.h"
 

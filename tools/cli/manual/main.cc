@@ -81,7 +81,7 @@ std::string ValueCase(const Flag& flag) {
   if (flag.name == "--filter") {
     for (const Design& design : Designs()) words.push_back(design.name);
   }
-  if (flag.value == "FILE" || flag.value == "DIR")
+  if (flag.value.ends_with("FILE") || flag.value == "DIR")
     return fmt::format("    {}) files=1 words= ;;\n", flag.name);
   return fmt::format("    {}) files= words='{}' ;;\n", flag.name, fmt::join(words, " "));
 }

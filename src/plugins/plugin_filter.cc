@@ -1,4 +1,4 @@
-#include "filters/plugin_filter.h"
+#include "plugins/plugin_filter.h"
 
 #include <fmt/format.h>
 
@@ -7,9 +7,9 @@
 #include <string_view>
 
 #include "base/progress.h"
-#include "filters/plugin_fault.h"
 #include "kernels/hash.h"
 #include "kernels/mix.h"
+#include "plugins/fault.h"
 
 namespace lb {
 namespace {
@@ -24,7 +24,7 @@ struct KeyRoute {
 
 KeyRoute RouteFor(KeyForm form, const PluginDesign& design) {
   if (form == KeyForm::kBytes) {
-    if (!design.Has(LINEBENCH_BYTE_KEYS)) throw BadInput(fmt::format("{} takes no byte keys", design.name));
+    if (!design.Has(LINEBENCH_BYTE_KEYS)) throw BadInput(fmt::format("{} takes no byte keys", design.title));
     return {LINEBENCH_BYTE_KEYS, KeyConversion::kViewToBytes};
   }
   if (form == KeyForm::kHashed && design.Has(LINEBENCH_HASHED_KEYS)) return {LINEBENCH_HASHED_KEYS};
@@ -150,10 +150,10 @@ class PluginFilter final : public Filter {
     allocator_ = &later_;
 
     const size_t bytes = Bytes();
-    if (bytes == 0) throw Failure(fmt::format("{}: `bytes` says that it uses no memory", design_.name));
+    if (bytes == 0) throw Failure(fmt::format("{}: `bytes` says that it uses no memory", design_.title));
     if (bytes > request.budget_bytes) {
       throw OverBudget(
-          fmt::format("{}: uses {} bytes of a budget of {}", design_.name, bytes, request.budget_bytes));
+          fmt::format("{}: uses {} bytes of a budget of {}", design_.title, bytes, request.budget_bytes));
     }
   }
 
@@ -250,7 +250,7 @@ class PluginFilter final : public Filter {
     created_ = true;
 
     const auto require = [&](bool present, const char* call) {
-      if (!present) throw BadInput(fmt::format("{}: `create` did not set `{}`", design_.name, call));
+      if (!present) throw BadInput(fmt::format("{}: `create` did not set `{}`", design_.title, call));
     };
     const linebench_filter& calls = instance_.calls;
     require(calls.add != nullptr, "add");
@@ -274,14 +274,14 @@ class PluginFilter final : public Filter {
     const char* message = instance_.Call(call, work);
     if (message == nullptr) return;
     const std::string_view text = message;
-    throw Error(fmt::format("{}: {}", design_.name, text.substr(0, text.find('\n'))));
+    throw Error(fmt::format("{}: {}", design_.title, text.substr(0, text.find('\n'))));
   }
 
   // Zero stands for none.
   std::optional<double> Declared(const char* field, double value, double most, const char* kind) const {
     if (value > 0 && value <= most) return value;
     if (value != 0)
-      Warn(fmt::format("{}: its `{}` of {} is not {}, and is left out", design_.name, field, value, kind));
+      Warn(fmt::format("{}: its `{}` of {} is not {}, and is left out", design_.title, field, value, kind));
     return std::nullopt;
   }
 

@@ -6,10 +6,10 @@
 
 namespace lb {
 
-// A plug-in's design, in the present version's form.
 struct PluginDesign : linebench_design {
   Isa isa = Isa::kScalar;
-  std::string who;  // for a crash: "plug-in FILE: NAME"
+  std::string title;  // NAME, or LABEL/NAME
+  std::string who;    // for a crash: "plug-in FILE: TITLE"
 
   bool Has(uint32_t flag) const { return (flags & flag) != 0; }
 };

@@ -1,5 +1,5 @@
 // Little here is safe in a signal handler. But the process is lost anyway, and an alarm ends a deadlock.
-#include "filters/plugin_fault.h"
+#include "plugins/fault.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>

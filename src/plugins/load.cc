@@ -1,21 +1,21 @@
-#include "filters/plugin.h"
+#include "plugins/load.h"
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 #include <map>
 #include <set>
 #include <sstream>
 #include <thread>
 
-#include "filters/plugin_fault.h"
-#include "filters/plugin_filter.h"
 #include "filters/registry.h"
+#include "plugins/fault.h"
+#include "plugins/plugin_filter.h"
 
 namespace lb {
 namespace {
@@ -35,21 +35,32 @@ bool IsPlainName(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, allowed);
 }
 
-const linebench_plugin_info& OpenPlugin(const std::string& file) {
+// Opens the file in the dynamic linker's namespace of that name, which has a C library of its own.
+void* OpenApart(const std::string& file, const std::string& name) {
+  static std::map<std::string, Lmid_t> namespaces;
+  // Our C library's malloc takes no locks until that library has started a thread. One that the other C
+  // library starts, as Arrow does on loading, gets its thread-local storage from our malloc.
+  std::thread([] {}).join();
+  // An exception from there is unwound by another libgcc, which calls into ours; and ours aborts unless it
+  // has set itself up by unwinding once.
+  void* frame = nullptr;
+  backtrace(&frame, 1);
+  Lmid_t& space = namespaces.try_emplace(name, LM_ID_NEWLM).first->second;
+  void* library = dlmopen(space, file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library != nullptr) dlinfo(library, RTLD_DI_LMID, &space);
+  return library;
+}
+
+const linebench_plugin_info& OpenPlugin(const std::string& file, const std::string& label) {
   WatchForPluginFaults();
   const std::string who = "plug-in " + file;
   const PluginCall mark(who.c_str(), "its start-up code");
-  void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  // In one namespace, a second build would get the first one's libraries and C++ inline variables.
+  void* library = label.empty() ? dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
   // A plug-in that needs a newer libstdc++ than the one loaded here, as conda-forge's Parquet does, can
   // have its own in a separate namespace. Those are few and hidden from profilers, so they come second.
-  // All such plug-ins share one, since the thread-local keys of several C libraries collide.
-  static Lmid_t separate = LM_ID_NEWLM;
-  // Our C library's malloc takes no locks until that library has started a thread. One that the other C
-  // library starts, as Arrow does on loading, gets its thread-local storage from our malloc.
-  if (library == nullptr) std::thread([] {}).join();
-  if (library == nullptr && (library = dlmopen(separate, file.c_str(), RTLD_NOW | RTLD_LOCAL)) != nullptr) {
-    dlinfo(library, RTLD_DI_LMID, &separate);
-  }
+  // All such plug-ins without a label share one, since the thread-local keys of several C libraries collide.
+  if (library == nullptr) library = OpenApart(file, label);
   if (library == nullptr) {
     std::string_view cause = dlerror();
     if (cause.starts_with(file + ": ")) cause.remove_prefix(file.size() + 2);
@@ -58,8 +69,8 @@ const linebench_plugin_info& OpenPlugin(const std::string& file) {
   WatchPlugin(file, library);
   const auto* info = static_cast<const linebench_plugin_info*>(dlsym(library, "linebench_plugin"));
   if (info == nullptr) throw BadInput("it does not define the symbol 'linebench_plugin'");
-  if (info->version - 1 >= LINEBENCH_PLUGIN_VERSION) {
-    throw BadInput(fmt::format("it has interface version {} and this linebench has 1 to {}; rebuild it",
+  if (info->version != LINEBENCH_PLUGIN_VERSION) {
+    throw BadInput(fmt::format("it has interface version {} and this linebench has {}; recompile it",
                                info->version, LINEBENCH_PLUGIN_VERSION));
   }
   if (info->designs == nullptr || info->design_count == 0) throw BadInput("it lists no designs");
@@ -78,24 +89,16 @@ Isa PluginIsa(const linebench_plugin_info& info) {
   return static_cast<Isa>(index);
 }
 
-// Version 1's designs end before `parameters`, and their other flags meant nothing.
-linebench_design DesignAt(const linebench_plugin_info& info, size_t index) {
-  if (info.version != 1) return info.designs[index];
-  constexpr size_t kFirstSize = offsetof(linebench_design, parameters);
-  linebench_design design = {};
-  std::memcpy(&design, reinterpret_cast<const char*>(info.designs) + index * kFirstSize, kFirstSize);
-  design.flags &= kKeyKinds | LINEBENCH_THREAD_SAFE;
-  return design;
-}
-
 void CheckPluginDesign(const PluginDesign& design, std::span<const Design> earlier) {
   const std::string_view name = TextOrEmpty(design.name);
   if (!IsPlainName(name)) {
     throw BadInput(
         fmt::format("design {} needs a name of letters, digits, '-', '_' and '.'", earlier.size() + 1));
   }
-  if (IsRegistered(name) || std::ranges::count(earlier, name, &Design::name) != 0) {
-    throw BadInput(fmt::format("there is already a filter named '{}'", name));
+  if (IsRegistered(design.title) || std::ranges::count(earlier, design.title, &Design::name) != 0) {
+    throw BadInput(
+        fmt::format("there is already a filter named '{}'; give the file a label of its own, as LABEL=FILE",
+                    design.title));
   }
   if (design.create == nullptr) throw BadInput(fmt::format("{} has no `create`", name));
   if (!design.Has(kKeyKinds)) throw BadInput(fmt::format("{}'s flags name no kind of key", name));
@@ -136,7 +139,7 @@ std::vector<Parameter> PluginParameters(const PluginDesign& design) {
 // The registry keeps the design, and so its builder's copy of `design`, until the program ends.
 Design AdaptPluginDesign(const PluginDesign& design) {
   return {
-      .name = design.name,
+      .name = design.title,
       .summary = std::string(TextOrEmpty(design.summary)),
       .parameters = PluginParameters(design),
       .build = [design](const Settings& settings,
@@ -153,14 +156,15 @@ Design AdaptPluginDesign(const PluginDesign& design) {
   };
 }
 
-PluginDesigns RegisterPlugin(const std::string& file) {
-  const linebench_plugin_info& info = OpenPlugin(file);
+PluginDesigns RegisterPlugin(const std::string& file, const std::string& label) {
+  const linebench_plugin_info& info = OpenPlugin(file, label);
   const Isa isa = PluginIsa(info);
   std::vector<Design> designs;
   for (size_t i = 0; i < info.design_count; ++i) {
-    PluginDesign design = {DesignAt(info, i), isa};
+    PluginDesign design = {info.designs[i], isa};
+    design.title = fmt::format("{}{}{}", label, label.empty() ? "" : "/", TextOrEmpty(design.name));
     CheckPluginDesign(design, designs);
-    design.who = fmt::format("plug-in {}: {}", file, design.name);
+    design.who = fmt::format("plug-in {}: {}", file, design.title);
     designs.push_back(AdaptPluginDesign(design));
   }
   PluginDesigns added;
@@ -182,15 +186,26 @@ std::string PeerNotBuilt(std::string_view peer) {
 
 }  // namespace
 
-PluginDesigns LoadPlugin(const std::string& path) {
-  static std::map<std::string, PluginDesigns> loaded;
+PluginFile ParsePluginFile(const std::string& text, const fs::path& dir) {
+  const size_t equals = text.find('=');
+  const std::string label = text.substr(0, equals);
+  std::error_code absent;
+  if (equals == std::string::npos || !IsPlainName(label) || fs::exists(dir / text, absent))
+    return {dir / text};
+  if (equals + 1 == text.size()) throw BadInput(fmt::format("plug-in {}: no file follows the label", text));
+  return {dir / text.substr(equals + 1), label};
+}
+
+PluginDesigns LoadPlugin(const std::string& path, const std::string& label) {
+  static std::map<std::pair<std::string, std::string>, PluginDesigns> loaded;
   try {
     // Given a bare name, dlopen would search the system's libraries.
     std::error_code missing;
     const std::string file = fs::canonical(path, missing);
     if (missing) throw BadInput(missing.message());
-    if (!loaded.contains(file)) loaded.emplace(file, RegisterPlugin(file));
-    return loaded.at(file);
+    const std::pair key(file, label);
+    if (!loaded.contains(key)) loaded.emplace(key, RegisterPlugin(file, label));
+    return loaded.at(key);
   } catch (const BadInput& error) {
     throw BadInput(fmt::format("plug-in {}: {}", path, error.what()));
   }
@@ -226,7 +241,7 @@ std::vector<std::string> LoadPeers() {
 void LoadPeerFor(std::string_view filter) {
   const std::string_view name = filter.substr(0, filter.find(':'));
   const std::string_view peer = name.substr(0, name.find('-'));
-  if (IsRegistered(name) || !IsPlainName(peer)) return;
+  if (IsRegistered(name) || !IsPlainName(name)) return;
   if (LoadPeer(peer).empty() && std::ranges::count(kPeers, peer) != 0) throw BadInput(PeerNotBuilt(peer));
 }
 

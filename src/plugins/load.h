@@ -1,6 +1,7 @@
 // Loads plug-ins (linebench/plugin.h) into the registry. They stay loaded until the program ends.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,8 +12,20 @@ namespace lb {
 
 using PluginDesigns = std::vector<const Design*>;
 
-// Registers the file's designs, or none of them and throws BadInput. A second load changes nothing.
-PluginDesigns LoadPlugin(const std::string& path);
+// What `--plugin [LABEL=]FILE` names.
+struct PluginFile {
+  std::string path;
+  std::string label;  // if not empty, its designs are named LABEL/NAME
+
+  std::string Text() const { return label.empty() ? path : label + "=" + path; }
+};
+
+// A relative path starts at `dir`. Text that names a file as it stands has no label, though it holds a '='.
+PluginFile ParsePluginFile(const std::string& text, const std::filesystem::path& dir = {});
+
+// Registers the file's designs, or none of them and throws BadInput. A second load with the same label
+// changes nothing. Files with different labels share no code and no data.
+PluginDesigns LoadPlugin(const std::string& path, const std::string& label = "");
 
 // Peers are the plug-ins that tools/peers builds. They are sought in the folder $LINEBENCH_PEERS, or
 // else in `peers` beside this program or one level up.
