@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/search.h"
 #include "filters/registry.h"
 #include "kernels/array_passes.h"
 #include "kernels/split_block.h"
@@ -76,14 +77,11 @@ class RateSearch {
   // Leaves in the filter a build of `keys` keys, with as many bits a key as a `trial` of `trial_keys` needs.
   void Run(uint64_t keys, const Build& build, uint64_t trial_keys, const Build& trial) {
     // No filter has fewer than log2(1 / rate) bits a key.
-    uint64_t low = trial_keys * -std::log2(rate_) / kLineBits;
-    uint64_t high = GrowUntilMet(trial_keys, trial, low + 1, 0.4);
-    while (high - low > 1 + high / 100) {
-      const uint64_t middle = (low + high) / 2;
-      (Meets(trial, middle) ? high : low) = middle;
-    }
+    const uint64_t bound = 1 + trial_keys * -std::log2(rate_) / kLineBits;
+    const uint64_t lines = LeastLines(trial_keys, trial, bound, 0.4, bound / 100);
     const double scale = keys == trial_keys ? 1 : static_cast<double>(keys) / trial_keys;
-    GrowUntilMet(keys, build, std::ceil(high * scale), 0.02);
+    // With no narrowing, the last build is the one that meets the rate.
+    LeastLines(keys, build, std::ceil(lines * scale), 0.02, UINT64_MAX);
   }
 
  private:
@@ -100,17 +98,15 @@ class RateSearch {
     return *rate <= rate_;
   }
 
-  uint64_t GrowUntilMet(uint64_t keys, const Build& build, uint64_t lines, double step) {
+  uint64_t LeastLines(uint64_t keys, const Build& build, uint64_t least, double step, uint64_t slack) {
     lowest_.reset();
-    for (; !Meets(build, lines); step *= 1.25) {
-      lines += std::ceil(lines * std::min(step, 1.0));
-      if (lines <= keys + 1024) continue;  // a line a key, and the least that any design needs
-      throw BadInput(
-          !lowest_ ? refusal_
-                   : fmt::format("{} does not reach a rate of {} with 512 bits a key; its lowest is {:.3g}",
-                                 saved_.spec.label, rate_, *lowest_));
-    }
-    return lines;
+    const auto meets = [&](uint64_t lines) { return Meets(build, lines); };
+    // The most is a line a key, and the least that any design needs.
+    if (const auto lines = LeastEnough(least, keys + 1024, least * step, slack, meets)) return *lines;
+    throw BadInput(
+        !lowest_ ? refusal_
+                 : fmt::format("{} does not reach a rate of {} with 512 bits a key; its lowest is {:.3g}",
+                               saved_.spec.label, rate_, *lowest_));
   }
 
   const SavedFilter& saved_;
