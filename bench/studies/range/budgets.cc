@@ -1,8 +1,8 @@
 // What one store's memory buys: the saving against the budget, each level's curve, and where the bits go.
 #include <fmt/format.h>
 
-#include "bench/studies/range/division.h"
 #include "bench/studies/range/study.h"
+#include "stores/division.h"
 
 namespace lb {
 

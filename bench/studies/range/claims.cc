@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <future>
 
-#include "bench/studies/range/division.h"
 #include "bench/studies/range/study.h"
+#include "stores/division.h"
 
 namespace lb {
 namespace {

@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "base/sort.h"
-#include "bench/studies/range/division.h"
 #include "keys/ranges.h"
+#include "stores/division.h"
 
 namespace lb {
 namespace {
@@ -170,7 +170,7 @@ Split StoreFit::Fitted(double bits_per_key) {
     for (const double bits : kBitsGrid) {
       if (FilterBits(sizes[level], bits) > budget) break;
       const LevelOutcome& outcome = At(level, bits);
-      menu[level].push_back({outcome.Bits(), outcome.fitting_passed});
+      menu[level].push_back({outcome.Bits(), static_cast<double>(outcome.fitting_passed)});
       if (outcome.fitting_passed == 0) break;  // more memory cannot do better
     }
   }

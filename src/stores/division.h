@@ -11,17 +11,19 @@ namespace lb {
 
 inline constexpr std::array<double, 10> kBitsGrid = {0, 0.5, 1, 2, 3, 4, 6, 8, 12, 16};
 
-// One size of one level's filter, and the needless transfers that it leaves.
-struct Option {
+// One size of one level's filter, and the needless reads or transfers that it leaves.
+struct LevelOption {
   uint64_t memory = 0;
-  uint64_t cost = 0;
+  double cost = 0;
 };
 
-// For each level, its options. The first of each takes no memory.
-using Menu = std::vector<std::vector<Option>>;
+// For each level, its options.
+using Menu = std::vector<std::vector<LevelOption>>;
 
-// An option's index for each level: the least cost within the budget, then the least memory.
-std::vector<size_t> Divide(const Menu& menu, uint64_t budget);
+// An option's index for each level: the least cost within the budget, then the least memory. Empty if nothing
+// fits. It is exact but for savings under the share `negligible` of the cost, which bounds the work where
+// costs are not whole numbers.
+std::vector<size_t> Divide(const Menu& menu, uint64_t budget, double negligible = 0);
 
 // Bits a key from the levels' sizes alone: `step` more for each factor of 4 by which a level is smaller,
 // never below 0, and `bits_per_key` on average.

@@ -3,22 +3,22 @@
 #include <cmath>
 
 #include "base/random.h"
-#include "bench/studies/range/division.h"
+#include "stores/division.h"
 
 namespace lb {
 namespace {
 
 Menu RandomMenu(Random& random, size_t levels, size_t options) {
   Menu menu(levels);
-  for (std::vector<Option>& level : menu) {
+  for (std::vector<LevelOption>& level : menu) {
     const uint64_t keys = 1 + random.Below(50);
-    for (size_t i = 0; i < options; ++i) level.push_back({i * keys, random.Below(20)});
+    for (size_t i = 0; i < options; ++i) level.push_back({i * keys, 1.0 * random.Below(20)});
   }
   return menu;
 }
 
-std::pair<uint64_t, uint64_t> CostAndMemory(const Menu& menu, const std::vector<size_t>& picks) {
-  std::pair<uint64_t, uint64_t> total;
+std::pair<double, uint64_t> CostAndMemory(const Menu& menu, const std::vector<size_t>& picks) {
+  std::pair<double, uint64_t> total;
   for (size_t level = 0; level < menu.size(); ++level) {
     total.first += menu[level][picks[level]].cost;
     total.second += menu[level][picks[level]].memory;
@@ -27,10 +27,10 @@ std::pair<uint64_t, uint64_t> CostAndMemory(const Menu& menu, const std::vector<
 }
 
 // The least cost and then memory, by trying every assignment.
-std::pair<uint64_t, uint64_t> Cheapest(std::span<const std::vector<Option>> menu, uint64_t budget) {
+std::pair<double, uint64_t> Cheapest(std::span<const std::vector<LevelOption>> menu, uint64_t budget) {
   if (menu.empty()) return {0, 0};
-  std::pair best = {UINT64_MAX, UINT64_MAX};
-  for (const Option option : menu.front()) {
+  std::pair<double, uint64_t> best = {INFINITY, UINT64_MAX};
+  for (const LevelOption option : menu.front()) {
     if (option.memory > budget) continue;
     const auto [cost, memory] = Cheapest(menu.subspan(1), budget - option.memory);
     best = std::min(best, {cost + option.cost, memory + option.memory});
@@ -47,6 +47,8 @@ TEST_CASE("a division is the cheapest within the budget, and ties go to less mem
   CHECK(Divide(menu, 7) == std::vector<size_t>{1, 0});
   CHECK(Divide(menu, 8) == std::vector<size_t>{0, 2});
   CHECK(Divide(menu, 100) == std::vector<size_t>{1, 2});
+  CHECK(Divide({{{2, 5}}, {{4, 9}}}, 5).empty());
+  CHECK(Divide({{{1, 1}, {2, 0.9999}}}, 2, 0.001) == std::vector<size_t>{0});
 }
 
 TEST_CASE("the dynamic programme matches exhaustive search") {
