@@ -11,11 +11,41 @@
 namespace lb {
 namespace {
 
-template <class T>
-std::optional<T> Parse(std::string_view text) {
-  T value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+// Takes the leading digits off the text.
+std::string_view TakeDigits(std::string_view& text) {
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+ParsedInteger PlainInteger(std::string_view digits, int base) {
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
+  if (end != digits.end() || error == std::errc::invalid_argument) return {};
+  return {error == std::errc() ? ParsedInteger::kPlain : ParsedInteger::kTooLarge, false, value};
+}
+
+ParsedInteger FloatInteger(std::string_view text) {
+  const std::string_view whole = TakeDigits(text);
+  const bool point = text.starts_with('.');
+  text.remove_prefix(point);
+  const std::string_view fraction = TakeDigits(text);
+  if (whole.empty() || (point && fraction.empty())) return {};
+  if (text.empty() && fraction.size() == 3 && whole.size() <= 3) return {};
+  uint64_t shift = 0;
+  if (!text.empty()) {
+    // With neither a point nor a plus, 12e3 may as well be hex.
+    const bool plus = text.substr(1).starts_with('+');
+    const ParsedInteger exponent = PlainInteger(text.substr(1 + plus), 10);
+    if ((text[0] != 'e' && text[0] != 'E') || !exponent.Exact() || !(point || plus) || whole.size() > 1)
+      return {};
+    shift = exponent.magnitude;
+  }
+  if (shift > fraction.size()) return {ParsedInteger::kRounded};
+  if (fraction.find_first_not_of('0', shift) != std::string_view::npos) return {};
+  const ParsedInteger integer = PlainInteger(std::string(whole).append(fraction.substr(0, shift)), 10);
+  if (!integer.Exact() || integer.magnitude >= uint64_t{1} << 53) return {ParsedInteger::kRounded};
+  return {ParsedInteger::kFloat, false, integer.magnitude};
 }
 
 int Last(std::string_view text) {
@@ -34,13 +64,26 @@ double TakeUnit(std::string_view& text) {
 
 }  // namespace
 
+ParsedInteger ParseInteger(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  text.remove_prefix(negative || text.starts_with('+'));
+  const bool hex = text.starts_with("0x") || text.starts_with("0X");
+  ParsedInteger integer = PlainInteger(text.substr(hex ? 2 : 0), hex ? 16 : 10);
+  if (integer.form == ParsedInteger::kNone) integer = FloatInteger(text);
+  integer.negative = negative;
+  return integer;
+}
+
 std::optional<double> ParseReal(std::string_view text) {
-  const std::optional<double> value = Parse<double>(text);
-  return value && std::isfinite(*value) ? value : std::nullopt;
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  const bool number = error == std::errc() && end == text.end() && std::isfinite(value);
+  return number ? std::optional(value) : std::nullopt;
 }
 
 std::optional<uint64_t> ParseCount(std::string_view text) {
-  if (const auto exact = Parse<uint64_t>(text)) return exact;
+  if (const ParsedInteger integer = ParseInteger(text); integer.Exact() && !integer.negative)
+    return integer.magnitude;
   const double unit = TakeUnit(text);
   const std::optional<double> number = ParseReal(text);
   if (!number || *number < 0 || *number * unit >= 0x1p64 || (unit == 1 && *number != std::floor(*number))) {
@@ -50,7 +93,8 @@ std::optional<uint64_t> ParseCount(std::string_view text) {
 }
 
 std::optional<uint64_t> ParseBytes(std::string_view text) {
-  return ParseCount(text.substr(0, text.size() - (Last(text) == 'B')));
+  const bool unit = Last(text) == 'B' && !ParseInteger(text).Exact();
+  return ParseCount(text.substr(0, text.size() - unit));
 }
 
 int DecimalsFor(double x, int significant) {
@@ -82,6 +126,11 @@ std::string BytesText(double bytes) {
   size_t unit = 0;
   for (; bytes >= 1024 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
   return fmt::format("{:.{}g} {}", bytes, bytes < 999.5 ? 3 : 4, kUnits[unit]);
+}
+
+bool SameLetters(std::string_view a, std::string_view b) {
+  const auto lower = [](unsigned char c) { return std::tolower(c); };
+  return std::ranges::equal(a, b, {}, lower, lower);
 }
 
 std::string Printable(std::string_view text) {

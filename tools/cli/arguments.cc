@@ -123,6 +123,11 @@ std::vector<std::string> Arguments::Values(const Flag& flag) const {
   if (!flag.fallback.empty()) values = {flag.fallback};
   if (call_.defaults.contains(flag.name)) values = call_.defaults.at(flag.name);
   if (call_.given.contains(flag.name)) values = call_.given.at(flag.name);
+  if (flag.value == "LIST") values = Items(values);
+  for (const std::string& choice : flag.choices) {
+    std::ranges::replace_if(
+        values, [&](const std::string& value) { return SameLetters(value, choice); }, choice);
+  }
   return flag.value == "LIST" ? Items(values) : values;
 }
 
