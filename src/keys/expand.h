@@ -1,4 +1,4 @@
-// Compressed files, by libarchive.
+// Compressed files, by zlib, libzstd and libarchive.
 #pragma once
 
 #include <string>

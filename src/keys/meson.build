@@ -8,6 +8,7 @@ byte_hash_lib = static_library('byte_hash', 'hash.cc',
 reader_deps = [
   dependency('libarchive', include_type: 'system', required: not meson.is_cross_build()),
   dependency('zlib', include_type: 'system', required: not meson.is_cross_build()),
+  dependency('libzstd', include_type: 'system', required: not meson.is_cross_build()),
   cpp.find_library('csv', has_headers: ['csv.h'], required: not meson.is_cross_build()),
 ]
 keys_lib = static_library('keys',

@@ -35,7 +35,7 @@ need() {
 need_build_packages() {
   need g++ meson ninja-build pkgconf libhwy-dev libbenchmark-dev libpfm4-dev libxxhash-dev doctest-dev \
     libcli11-dev nlohmann-json3-dev libfmt-dev libhwloc-dev libarchive-dev libcsv-dev libabsl-dev \
-    zlib1g-dev
+    zlib1g-dev libzstd-dev libtomlplusplus-dev
 }
 
 # configure DIR [MESON OPTION...]: sets up a build directory, and again if a source has come or gone. Most of
