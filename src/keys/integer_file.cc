@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
+#include <functional>
 
 #include "base/error.h"
+#include "base/units.h"
 
 namespace lb {
 namespace {
@@ -19,35 +20,34 @@ constexpr size_t kMostHeadLines = 21;
 }
 
 // Spreadsheets pad rows with separators, and write empty rows as nothing but separators.
-std::string_view Trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kSeparators), text.size()));
-  return text.substr(0, text.find_last_not_of(kSeparators) + 1);
-}
+std::string_view Unpadded(std::string_view text) { return Trimmed(text, kSeparators); }
 
 std::string_view Unquoted(std::string_view text) {
   const bool quoted = text.size() >= 2 && text.front() == '"' && text.back() == '"';
-  return quoted ? text.substr(1, text.size() - 2) : text;
+  return quoted ? Trimmed(text.substr(1, text.size() - 2)) : text;
 }
 
-// `field` is value `i` of the file, or a part of it.
-uint64_t Parse(const KeyFile& file, size_t i, std::string_view field) {
-  std::string_view digits = Unquoted(field);
-  const bool hex = digits.starts_with("0x") || digits.starts_with("0X");
-  digits.remove_prefix(hex ? 2 : 0);
-  uint64_t value = 0;
-  const char* const end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, value, hex ? 16 : 10);
-  if (error == std::errc::result_out_of_range) Refuse(file, i, field, "does not fit in 64 bits");
-  if (error == std::errc() && stop == end) return value;
-  const bool row =
-      file.Format() == KeyFormat::kLines && field.find_first_of(",;\t") != std::string_view::npos;
-  Refuse(file, i, field,
-         fmt::format("is not an unsigned integer in decimal or 0x hex{}",
-                     row ? "; --column picks one of a table's columns" : ""));
+// `field` is value `i` of the file, or a part of it. Keys that are only hashed may be negative.
+uint64_t ParseField(const KeyFile& file, size_t i, std::string_view field, bool hashed = false) {
+  const ParsedInteger integer = ParseInteger(Unquoted(field));
+  if (integer.form == ParsedInteger::kRounded) Refuse(file, i, field, kRoundedId);
+  if (integer.form == ParsedInteger::kNone || (integer.negative && !hashed)) {
+    const bool row =
+        file.Format() == KeyFormat::kLines && field.find_first_of(",;\t") != std::string_view::npos;
+    Refuse(file, i, field,
+           hashed
+               ? "is not an integer, as --hash mix and fold need; use xxh3 or xxh64, or --column for a table"
+           : row ? "is not an unsigned integer in decimal or 0x hex; --column picks one of a table's columns"
+                 : "is not an unsigned integer in decimal or 0x hex");
+  }
+  if (!integer.Exact() || (integer.negative && integer.magnitude > uint64_t{1} << 63))
+    Refuse(file, i, field,
+           hashed ? "does not fit in 64 bits; use --hash xxh3 or xxh64" : "does not fit in 64 bits");
+  return integer.negative ? 0 - integer.magnitude : integer.magnitude;
 }
 
 uint64_t IntegerAt(const KeyFile& file, size_t i) {
-  return file.IsArray() ? file.Integer(i) : Parse(file, i, Trimmed(file.Texts()[i]));
+  return file.IsArray() ? file.Integer(i) : ParseField(file, i, Unpadded(file.Texts()[i]));
 }
 
 // Names only: a row with anything like a number in it is data, and its faults are reported.
@@ -57,7 +57,7 @@ bool IsHeader(std::string_view line) {
     if (starts_field && std::isdigit(c) != 0) return false;
     starts_field = c < 0x80 && c != '_' && std::isalnum(c) == 0;
   }
-  return !Trimmed(line).empty();
+  return !Unpadded(line).empty();
 }
 
 // The first value under the header. Lines above a header are titles, unless one starts as a number does.
@@ -79,20 +79,20 @@ void ForRows(const KeyFile& file, size_t step, Use use) {
   for (size_t i = first; i < file.Size(); i += step) {
     const bool padding =
         file.Format() == KeyFormat::kLines &&
-        (Trimmed(file.Texts()[i]).empty() || (first != 0 && file.Texts()[i] == file.Texts()[first - 1]));
+        (Unpadded(file.Texts()[i]).empty() || (first != 0 && file.Texts()[i] == file.Texts()[first - 1]));
     if (!padding) use(i);
   }
 }
 
 Range RangeOnLine(const KeyFile& file, size_t i) {
-  const std::string_view line = Trimmed(file.Texts()[i]);
+  const std::string_view line = Unpadded(file.Texts()[i]);
   const std::string_view low = line.substr(0, line.find_first_of(kSeparators));
-  const std::string_view high = Trimmed(line.substr(low.size()));
+  const std::string_view high = Unpadded(line.substr(low.size()));
   if (high.empty() || high.find_first_of(kSeparators) != std::string_view::npos) {
     Refuse(file, i, line,
            "is not two numbers, low and high; --query-column LOW,HIGH picks two of a table's columns");
   }
-  return {Parse(file, i, low), Parse(file, i, high)};
+  return {ParseField(file, i, low), ParseField(file, i, high)};
 }
 
 template <class T, class Key>
@@ -105,6 +105,12 @@ uint64_t CountDistinct(std::vector<T> values, Key key) {
 }
 
 }  // namespace
+
+std::optional<uint64_t> IntegerToHash(const KeyFile& file, size_t i) {
+  if (file.IsArray()) return file.Integer(i);
+  const std::string_view field = Unpadded(file.Texts()[i]);
+  return field.empty() ? std::nullopt : std::optional(ParseField(file, i, field, true));
+}
 
 std::vector<uint64_t> ReadIntegers(const KeyFileSpec& spec, FileSummary* summary) {
   const KeyFile file(spec);

@@ -2,12 +2,16 @@
 // A fault is BadInput with its line number.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "kernels/range.h"
 #include "keys/key_file.h"
 
 namespace lb {
+
+// Value `i` as a key for `mix` or `fold`, which may be negative; nothing if its row is blank.
+std::optional<uint64_t> IntegerToHash(const KeyFile& file, size_t i);
 
 // In the file's order. Fills `summary`, if there is one.
 std::vector<uint64_t> ReadIntegers(const KeyFileSpec& spec, FileSummary* summary = nullptr);

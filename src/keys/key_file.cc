@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "keys/expand.h"
+#include "keys/foreign.h"
 #include "keys/hash.h"
 #include "keys/table_layout.h"
 
@@ -84,38 +85,38 @@ std::string FittingArrays(std::string_view bytes) {
   return bytes.size() % 8 == 0 ? "u64 or u32" : bytes.size() % 4 == 0 ? "u32" : "";
 }
 
-// Rows of a table that share a doubt.
+// Rows that share a doubt.
 struct Suspects {
   size_t count = 0;
-  size_t first_line = 0;
+  size_t first = 0;
 
-  void Add(bool suspect, size_t line) {
-    if (suspect && count++ == 0) first_line = line;
+  void Add(bool suspect, size_t place) {
+    if (suspect && count++ == 0) first = place;
   }
 };
 
 }  // namespace
 
+bool KeyFileSpec::IsComment(std::string_view line) const {
+  return !comment.empty() && (line.starts_with(comment) || Trimmed(line).starts_with(comment));
+}
+
 KeyFile::KeyFile(KeyFileSpec spec) : spec_(std::move(spec)) {
-  if (!spec_.columns.empty()) spec_.format = KeyFormat::kCsv;
+  if (!spec_.columns.empty() || !spec_.separator.empty() || spec_.quotes) spec_.format = KeyFormat::kCsv;
   // A string that grows holds its old bytes and twice as many for a moment.
   const size_t most_bytes = std::min(kMostBytes, spec_.memory / 3);
   bytes_ =
       Expand(ReadFile(spec_.path == "-" ? "/dev/stdin" : spec_.path, most_bytes), spec_.path, most_bytes);
   summary_ = {spec_.FileFlag(), spec_.path, bytes_.size(), Checksum(bytes_),
               std::string(kKeyFormatNames[static_cast<size_t>(Format())])};
-  for (const std::string_view mark : {"\x1F\x8B\x08"sv, "BZh91AY"sv, "\x28\xB5\x2F\xFD"sv, "\xFD\x37zXZ"sv}) {
-    if (bytes_.starts_with(mark)) Refuse("is compressed, but cut short in its header");
-  }
-  if (bytes_.starts_with("PK\x03\x04"))
-    Refuse("is a zip archive or a workbook; unpack it, or save it as CSV");
-  if (bytes_.starts_with("PAR1") && bytes_.ends_with("PAR1")) Refuse("is Parquet; export the column as CSV");
+  if (const char* foreign = ForeignFormat(bytes_)) Refuse(foreign);
 
   if (Format() != KeyFormat::kLines && Format() != KeyFormat::kCsv) {
     ReadArray();
   } else {
     CheckIsText();
     Format() == KeyFormat::kCsv ? ReadTable() : ReadLines();
+    RestoreIntegers();
   }
   if (Size() == 0)
     Refuse(Format() == KeyFormat::kCsv && summary_.bytes != 0 ? "is empty under its header" : "is empty");
@@ -184,7 +185,7 @@ void KeyFile::ReadLines() {
     // Files that were joined with cat have marks in the middle.
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
     while (line.ends_with('\r')) line.remove_suffix(1);
-    if (line.empty()) continue;
+    if (line.empty() || spec_.IsComment(line)) continue;
     texts_.push_back(line);
     if (spec_.format || line.find('\r') == std::string_view::npos) continue;
     throw BadInput(
@@ -200,29 +201,36 @@ void KeyFile::ReadTable() {
   std::vector<size_t> ends;
   Suspects empty;
   Suspects narrow;
-  Suspects not_integers;
-  CsvRows rows(bytes_, layout.separator);
+  CsvRows rows(bytes_, layout.separator, spec_);
   while (rows.Next()) {
     const CsvRow& row = rows.Row();
-    // Files that were joined with cat repeat the header.
-    if (row.line < layout.first_line || (layout.header && row.cells == layout.header->cells)) continue;
+    if (const size_t hidden = spec_.quotes ? 0 : RowsInQuotes(row, layout); hidden != 0) {
+      throw BadInput(
+          fmt::format("{0}:{1}: a quoted cell runs over {2} lines that look like rows; {3} none reads them "
+                      "as rows, and {3} csv as one cell",
+                      spec_.path, row.line, hidden, spec_.QuotesFlag()));
+    }
+    if (row.line < layout.first_line || (layout.header_may_repeat && row.cells == layout.header->cells))
+      continue;
     if (row.Extent() > layout.width) {
-      throw BadInput(fmt::format(
-          "{}:{}: the row has {} cells and the table {}; put quotes around a cell that holds the separator",
-          spec_.path, row.line, row.Extent(), layout.width));
+      throw BadInput(
+          fmt::format("{}:{}: the row has {} cells and the table {}; put quotes around a cell that holds the "
+                      "separator, or give another to {}",
+                      spec_.path, row.line, row.Extent(), layout.width, spec_.SeparatorFlag()));
     }
     const bool lacks = std::ranges::any_of(layout.columns, [&](size_t i) { return row.Cell(i).empty(); });
     empty.Add(lacks, row.line);
     if (lacks) continue;
     narrow.Add(row.cells.size() < (layout.header ? layout.header->Extent() : layout.width), row.line);
-    not_integers.Add(KindOfCell(row.Cell(layout.columns[0])) != CellKind::kInteger, row.line);
     for (const size_t column : layout.columns) ends.push_back(cells.append(row.Cell(column)).size());
     table_lines_.push_back(row.line);
     RequireRoom(ends.size());
   }
   if (rows.Broken()) {
-    throw BadInput(fmt::format("{}:{}: a quoted cell is not closed, or holds a quote that is not doubled",
-                               spec_.path, rows.Row().line));
+    throw BadInput(
+        fmt::format("{}:{}: a quoted cell is not closed, or holds a quote that is not doubled; {} none reads "
+                    "quotes as text",
+                    spec_.path, rows.Row().line, spec_.QuotesFlag()));
   }
   bytes_ = std::move(cells);
   for (size_t i = 0, start = 0; i < ends.size(); start = ends[i++]) {
@@ -236,15 +244,54 @@ void KeyFile::ReadTable() {
   const auto doubt = [&](const Suspects& suspects, const char* what) {
     if (suspects.count == 0) return;
     summary_.doubts.push_back(
-        fmt::format("{}:{}: {} ({} in all)", spec_.path, suspects.first_line, what, suspects.count));
+        fmt::format("{}:{}: {} ({} in all)", spec_.path, suspects.first, what, suspects.count));
   };
   doubt(empty, "a row has no value in the column, and is left out");
   doubt(narrow, "a row has fewer cells than the table, and is read all the same");
-  if (4 * not_integers.count <= table_lines_.size())
-    doubt(not_integers, "a value is no integer as the others are, and is read as a key");
   if (!layout.header && !texts_.empty() && KindOfCell(texts_[0]) == CellKind::kWord) {
     summary_.doubts.push_back(fmt::format("{}: {} is read as a key; if it is a header, give that name to {}",
                                           Where(0), Quoted(texts_[0]), spec_.ColumnFlag()));
+  }
+}
+
+// Spreadsheets and data frames hold ids as floats, and save them so.
+void KeyFile::RestoreIntegers() {
+  const bool table = Format() == KeyFormat::kCsv;
+  const auto parse = [&](std::string_view text) {
+    text = Trimmed(text);
+    const size_t comma = text.find(',');
+    if (comma == std::string_view::npos) return ParseInteger(text);
+    const ParsedInteger integer = ParseInteger(std::string(text).replace(comma, 1, "."));
+    // On a line of its own, 5,0 may as well be two cells.
+    return table || integer.form == ParsedInteger::kRounded ? integer : ParsedInteger();
+  };
+  Suspects others;
+  size_t floats = 0;
+  for (size_t i = 0; i < texts_.size(); ++i) {
+    const ParsedInteger::Form form = parse(texts_[i]).form;
+    others.Add(form == ParsedInteger::kNone, i);
+    floats += form == ParsedInteger::kFloat || form == ParsedInteger::kRounded;
+  }
+  const bool mostly = 2 * others.count <= texts_.size();
+  integers_ = spec_.integers.value_or(mostly && (floats == 0 || spec_.format != KeyFormat::kLines));
+  if (table && mostly && others.count != 0) {
+    summary_.doubts.push_back(
+        fmt::format("{}: a value is no integer as the others are, and is read as a key ({} in all)",
+                    Where(others.first), others.count));
+  }
+  for (size_t i = 0; i < texts_.size() && floats != 0 && (integers_ || table); ++i) {
+    const ParsedInteger integer = parse(texts_[i]);
+    if (integer.form == ParsedInteger::kRounded) {
+      throw BadInput(fmt::format(
+          "{}: {} {}{}", Where(i), Quoted(texts_[i]), kRoundedId,
+          spec_.integers ? "" : fmt::format("; {} lines takes a plain list as it is", spec_.FormatFlag())));
+    }
+    if (integer.form != ParsedInteger::kFloat || !integers_) continue;
+    // In place, since the float has all these digits and more.
+    const std::string digits =
+        fmt::format("{}{}", integer.negative && integer.magnitude != 0 ? "-" : "", integer.magnitude);
+    std::ranges::copy(digits, bytes_.begin() + (texts_[i].data() - bytes_.data()));
+    texts_[i] = texts_[i].substr(0, digits.size());
   }
 }
 
@@ -265,6 +312,11 @@ FileSummary KeyFile::Summary(uint64_t rows, uint64_t distinct, std::string_view 
 }
 
 std::string Checksum(std::string_view bytes) { return fmt::format("{:016x}", HashBytes(Hash::kXxh3, bytes)); }
+
+std::string_view Trimmed(std::string_view text, std::string_view padding) {
+  text.remove_prefix(std::min(text.find_first_not_of(padding), text.size()));
+  return text.substr(0, text.find_last_not_of(padding) + 1);
+}
 
 std::string Excerpt(std::string_view text) {
   size_t length = std::min<size_t>(text.size(), 60);

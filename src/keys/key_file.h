@@ -13,6 +13,9 @@ namespace lb {
 enum class KeyFormat : uint8_t { kLines, kCsv, kU64, kU32, kSosd };
 inline constexpr std::array<std::string_view, 5> kKeyFormatNames = {"lines", "csv", "u64", "u32", "sosd"};
 
+// As a separator, this is any run of spaces and tabs.
+inline constexpr std::string_view kBlanks = " \t";
+
 struct KeyFileSpec {
   // A path alone stands for a file of lines.
   KeyFileSpec(std::string file = "") : path(std::move(file)) {}
@@ -23,11 +26,21 @@ struct KeyFileSpec {
   size_t fields = 1;                 // of each row of a table or array; a range has two
   bool queries = false;
   uint64_t memory = UINT64_MAX;  // the most that reading may take
+  std::string separator;         // of a table: one character or kBlanks; by default it is found
+  std::optional<bool> quotes;    // whether they enclose cells; by default they do, unless that hides rows
+  std::string comment;           // the prefix of lines to leave out
+  // Whether 10001.0 is the key 10001. Queries must follow their keys; by default the values decide.
+  std::optional<bool> integers;
+
+  bool IsComment(std::string_view line) const;
 
   // The flags that set these, for messages.
   const char* FileFlag() const { return queries ? "--query-file" : "--key-file"; }
   const char* FormatFlag() const { return queries ? "--query-format" : "--key-format"; }
   const char* ColumnFlag() const { return queries ? "--query-column" : "--column"; }
+  const char* SeparatorFlag() const { return queries ? "--query-separator" : "--separator"; }
+  const char* QuotesFlag() const { return queries ? "--query-quotes" : "--quotes"; }
+  const char* CommentFlag() const { return queries ? "--query-comment" : "--comment"; }
 };
 
 // What was read, to tell the user and to keep with the result.
@@ -56,6 +69,8 @@ class KeyFile {
   KeyFormat Format() const { return spec_.format.value_or(KeyFormat::kLines); }
   size_t Size() const { return width_ != 0 ? array_.size() / width_ : texts_.size(); }
   bool IsArray() const { return width_ != 0; }
+  // Whether most values are integers, and none is left spelled as a float.
+  bool HoldsIntegers() const { return IsArray() || integers_; }
   // A value of an array.
   uint64_t Integer(size_t i) const;
   // The values of a file that is no array.
@@ -73,6 +88,7 @@ class KeyFile {
   void CheckIsText() const;
   void ReadLines();
   void ReadTable();
+  void RestoreIntegers();
   void RequireRoom(size_t values) const;
   [[noreturn]] void Refuse(std::string_view why) const;
 
@@ -83,10 +99,18 @@ class KeyFile {
   std::vector<size_t> table_lines_;  // of each row
   std::string_view array_;
   size_t width_ = 0;  // bytes of each of the array's integers
+  bool integers_ = false;
 };
+
+// Why ParsedInteger::kRounded is refused.
+inline constexpr std::string_view kRoundedId =
+    "is a number that a spreadsheet or a float has rounded; export the ids again, as text";
 
 // XXH3's 64 bits in hex, as `xxhsum -H3` prints them.
 std::string Checksum(std::string_view bytes);
+
+// The text without any of `padding` at either end.
+std::string_view Trimmed(std::string_view text, std::string_view padding = kBlanks);
 
 // A user's text, cut to 60 bytes and without control characters; and the same in quotes, for a message.
 std::string Excerpt(std::string_view text);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <filesystem>
 #include <utility>
 
@@ -25,28 +24,18 @@ namespace {
 
 using Entries = std::vector<FileEntry>;
 
-uint64_t ParseInteger(const KeyFile& file, size_t row) {
-  const std::string_view line = file.Texts()[row];
-  const bool negative = line.starts_with('-');
-  uint64_t value = 0;
-  const auto [end, error] = std::from_chars(line.begin() + negative, line.end(), value);
-  if (error != std::errc() || end != line.end() || (negative && value > uint64_t{1} << 63)) {
-    throw BadInput(
-        fmt::format("{}: --hash mix and fold need 64-bit integers, but this is {}; use xxh3 or xxh64, or "
-                    "--column for a table",
-                    file.Where(row), Quoted(line)));
+Entries ReadEntries(const KeyFile& file, const KeyFileSpec& spec, Hash hash) {
+  Entries entries;
+  entries.reserve(file.Size());
+  for (size_t row = 0; row < file.Size(); ++row) {
+    if (!OfIntegers(hash)) {
+      entries.push_back(
+          {file.IsArray() ? HashBytes(hash, file.Text(row)) : HashBytes(hash, file.Texts()[row]), row});
+    } else if (const std::optional<uint64_t> integer = IntegerToHash(file, row)) {
+      entries.push_back({*integer, row});
+    }
   }
-  return negative ? 0 - value : value;
-}
-
-uint64_t ValueOfRow(const KeyFile& file, size_t row, Hash hash) {
-  if (OfIntegers(hash)) return file.IsArray() ? file.Integer(row) : ParseInteger(file, row);
-  return file.IsArray() ? HashBytes(hash, file.Text(row)) : HashBytes(hash, file.Texts()[row]);
-}
-
-Entries ReadEntries(const KeyFile& file, Hash hash) {
-  Entries entries(file.Size());
-  for (size_t row = 0; row < entries.size(); ++row) entries[row] = {ValueOfRow(file, row, hash), row};
+  if (entries.empty()) throw BadInput(fmt::format("'{}' holds no numbers", spec.path));
   return entries;
 }
 
@@ -86,11 +75,15 @@ KeyList FromIntegers(std::vector<uint64_t> integers, Hash hash, bool as_bytes) {
 // A whole line is a key, which the user may not have meant unless they asked for lines.
 void AddDoubtsOfLines(const KeyFile& file, const KeyFileSpec& spec, std::vector<std::string>& doubts) {
   const std::vector<std::string_view>& lines = file.Texts();
-  const auto padded = std::ranges::find_if(
-      lines, [](std::string_view line) { return line.ends_with(' ') || line.ends_with('\t'); });
+  const auto padded =
+      std::ranges::find_if(lines, [](std::string_view line) { return Trimmed(line).size() != line.size(); });
   if (padded != lines.end()) {
-    doubts.push_back(fmt::format("{}: the spaces that end the line are part of its key; {} csv drops them",
+    doubts.push_back(fmt::format("{}: the spaces around the line are part of its key; {} csv drops them",
                                  file.Where(padded - lines.begin()), spec.FormatFlag()));
+  }
+  if (lines.front().starts_with('#') && !lines.back().starts_with('#')) {
+    doubts.push_back(fmt::format("{}: {} is read as a key; {} '#' leaves such lines out", file.Where(0),
+                                 Quoted(lines.front()), spec.CommentFlag()));
   }
   const std::string name = std::filesystem::path(spec.path).filename();
   if (name.find(".csv") != std::string::npos || name.find(".tsv") != std::string::npos) {
@@ -150,9 +143,15 @@ struct KeySource::Files {
     }
   }
 
-  void Summarise(const KeyFile& file, const KeyFileSpec& spec, size_t distinct) {
-    FileSummary& summary = summaries.emplace_back(file.Summary(file.Size(), distinct, file.Text(0)));
-    if (!spec.format && file.Format() == KeyFormat::kLines) AddDoubtsOfLines(file, spec, summary.doubts);
+  // Drops the repeats among `entries`, and returns what DropRepeats does.
+  std::vector<uint64_t> Summarise(const KeyFile& file, const KeyFileSpec& spec, Hash hash, Entries& entries) {
+    const size_t rows = entries.size();
+    std::vector<uint64_t> sorted = DropRepeats(entries);
+    FileSummary& summary =
+        summaries.emplace_back(file.Summary(rows, sorted.size(), file.Text(entries[0].row)));
+    if (!spec.format && file.Format() == KeyFormat::kLines && !OfIntegers(hash))
+      AddDoubtsOfLines(file, spec, summary.doubts);
+    return sorted;
   }
 };
 
@@ -174,19 +173,26 @@ KeySource::KeySource(const Options& options)
     return;
   }
   const KeyFile& key_file = files->key_file.emplace(options.key_file);
-  if (has_queries) files->queries = ReadEntries(files->query_file.emplace(options.query_file), hash_);
-  files->keys = ReadEntries(key_file, hash_);
-  const std::vector<uint64_t> sorted_keys = DropRepeats(files->keys);
-  files->Summarise(key_file, options.key_file, files->keys.size());
+  files->keys = ReadEntries(key_file, options.key_file, hash_);
+  const std::vector<uint64_t> sorted_keys = files->Summarise(key_file, options.key_file, hash_, files->keys);
   if (!has_queries) return;
 
+  KeyFileSpec query_spec = options.query_file;
+  query_spec.integers = key_file.HoldsIntegers();
+  files->queries = ReadEntries(files->query_file.emplace(query_spec), query_spec, hash_);
   const auto held = [&](const FileEntry& query) {
     return std::ranges::binary_search(sorted_keys, query.value);
   };
   files->hits = std::ranges::count_if(files->queries, held);
   files->absent_queries = files->queries;
-  files->Summarise(*files->query_file, options.query_file, DropRepeats(files->absent_queries).size());
+  files->Summarise(*files->query_file, query_spec, hash_, files->absent_queries);
   std::erase_if(files->absent_queries, held);
+  if (files->hits != 0) return;
+  FileSummary& queries = files->summaries.back();
+  queries.doubts.push_back(
+      fmt::format("no query is a key: the first key is '{}' and the first query '{}'; if they should match, "
+                  "see --separator and --column",
+                  files->summaries.front().first, queries.first));
 }
 
 KeySource KeySource::Folded() const {

@@ -48,6 +48,38 @@ TEST_CASE("queries are stored as the keys are, unless their own flags say otherw
   CheckRefused(run + dir.Path("queries"), "--query-format");
 }
 
+TEST_CASE("separators, quotes and comments have flags, which queries share unless they have their own") {
+  const TempDir dir;
+  const auto hit_rate = [&](const char* keys, const char* queries, const char* flags) {
+    const std::string run = fmt::format("{} --key-file {} --query-file {} {}", kQuickRun,
+                                        dir.Write("keys", keys), dir.Write("queries", queries), flags);
+    return LinebenchRecords(run, "timing").at(0).Number("hit_rate");
+  };
+  CHECK(hit_rate("AAAA:3\nBBBB:4\n", "AAAA\nCCCC\n", "--separator : --column 1") == 0.5);
+  CHECK(hit_rate("# Ads\n0.0.0.0 a.org\n", "# Mine\na.org\n",
+                 "--separator blanks --column 2 --comment '#' --query-format lines") == 1);
+  CHECK(hit_rate(" 17\n100\n", "17\n", "--separator blanks") == 1);
+  CHECK(hit_rate("a¦b\n1¦2\n", "a¦b\n2¦3\n", "--separator ¦ --column b --query-column a") == 1);
+  CHECK(hit_rate("a\tb\n1\t\"x\n", "%\nb|a\n\"\"\"x\"|1\n",
+                 "--separator tab --column b --quotes none --query-separator '|' --query-quotes csv "
+                 "--query-comment %") == 1);
+  const std::string run = "run --key-file " + dir.Path("keys");
+  CheckRefused(run + " --separator ::", "one character");
+  CheckRefused(run + " --key-format lines --separator :", "--separator is for csv");
+  CheckRefused(run + " --key-format u64 --comment x", "--comment is for text");
+  CheckRefused(run + " --query-comment x", "needs --query-file");
+}
+
+TEST_CASE("lines --op range reads a key file as run does") {
+  const TempDir dir;
+  std::string keys = "id\n";
+  for (uint64_t i = 1; i <= 2000; ++i) keys += fmt::format("{}\n", i * i * 7919);
+  const auto rows =
+      LinebenchRecords("lines --op range --filter grafite --key-file " + dir.Write("keys", keys), "lines");
+  CHECK(rows.at(0).Text("op") == "range");
+  CHECK(rows.at(0).Number("keys") == 2000);
+}
+
 TEST_CASE("every command that takes a key file takes its format") {
   const TempDir dir;
   const std::string keys = " --key-file " + dir.Write("keys", "a,b\n1,2\n");

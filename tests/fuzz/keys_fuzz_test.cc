@@ -1,3 +1,4 @@
+#include <array>
 #include <stdexcept>
 
 #include "keys/integer_file.h"
@@ -27,6 +28,10 @@ constexpr std::string_view kKeyTokens[] = {",",
                                            "low",
                                            "-",
                                            "0x",
+                                           ".0",
+                                           "E+1",
+                                           "#",
+                                           "§",
                                            "18446744073709551615",
                                            "18446744073709551616",
                                            "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF",
@@ -66,6 +71,7 @@ TEST_CASE_FIXTURE(KeyFiles, "key and query files" * doctest::test_suite("fuzz"))
       {"Title;;\nid;low;High\n1;5;6\n\"2\";7;\"8\"\n3;9;9\n", {}, {"id", "high"}},
       {"name,id\n\"a,\n\"\"b\",1\nc,2\n", {}, {"2", "2"}},
       {"id\n1\n2\n", KeyFormat::kCsv},
+      {"# n\n1.0 \"2 §\"§3 # c\n4\t5.5e+01§6\n", {}, {"1", "2"}},
       {ArrayBytes(ids, 8), KeyFormat::kU64},
       {ArrayBytes(ids, 4), KeyFormat::kU32},
       {SosdBytes(ids, 8), KeyFormat::kSosd},
@@ -86,6 +92,11 @@ TEST_CASE_FIXTURE(KeyFiles, "key and query files" * doctest::test_suite("fuzz"))
     spec.format = sample->format;
     spec.columns = sample->columns;
     spec.memory = 64 << 20;
+    if (!spec.columns.empty() && random.Below(2) == 0) {
+      spec.separator = std::array<std::string_view, 3>{";", kBlanks, "§"}[random.Below(3)];
+      spec.quotes = random.Below(2) == 0;
+      spec.comment = "#";
+    }
     FileSummary summary;
     const uint64_t reader = random.Below(5);
     if (reader < kHashNames.size()) return ReadAsKeys(static_cast<Hash>(reader), spec);

@@ -125,6 +125,65 @@ TEST_CASE_FIXTURE(KeyFiles, "compressed files are read whole or not at all") {
   }
 }
 
+TEST_CASE_FIXTURE(KeyFiles, "every member of a gzip file has its CRC checked") {
+  const std::string rest = Through("gzip", "b\n") + Through("gzip", "");
+  std::string first = Through("gzip", "a\n");
+  CHECK(Values(Spec(first + rest)) == Texts{"a", "b"});
+  CHECK(Values(Spec(Through("gzip", first + rest))) == Texts{"a", "b"});
+  first[first.size() - 8] ^= 1;
+  CheckRefuses(Spec(first + rest), "damaged (incorrect data check)");
+  CheckRefuses(Spec(Through("gzip", first + rest)), "damaged (incorrect data check)");
+}
+
+TEST_CASE_FIXTURE(KeyFiles, "zstd files may have long windows and skipped frames") {
+  if (Shell("command -v zstd").status != 0) return Skip("zstd is not installed");
+  // From a pipe, the size is unknown and the window is not cut down to it.
+  const std::string stored = Through("sh -c 'cat | zstd --long=31'", "a\nb\n");
+  CHECK(Values(Spec(stored)) == Texts{"a", "b"});
+  CHECK(Values(Spec("\x50\x2A\x4D\x18\1\0\0\0x"s + stored)) == Texts{"a", "b"});
+  for (const size_t size : {1 << 16, 1 << 18, 300000}) {
+    for (const char* program : {"zstd", "gzip"})
+      CHECK(Values(Spec(Through(program, std::string(size, 'x')))).at(0).size() == size);
+  }
+}
+
+TEST_CASE_FIXTURE(KeyFiles, "containers are refused by name, in every format") {
+  std::string numpy = "\x93NUMPY\1\0\x76\0{'descr': '<u8', 'fortran_order': False, 'shape': (2,), }"s;
+  numpy.resize(127, ' ');
+  const std::string member = dir.Write("member", ArrayBytes({7, 8}, 8));
+  const std::pair<std::string, const char*> cases[] = {
+      {numpy + '\n' + ArrayBytes({7, 8}, 8), "is a NumPy file; numpy.load"},
+      {Shell("tar -czf - --format=gnu " + member).out, "tar -xOf"},
+      {Shell("tar -cf - --format=pax " + member).out, "tar -xOf"},
+      {"ARROW1\0\0"s + ArrayBytes({7}, 8), "Arrow"},
+      {"SQLite format 3\0"s, "SQLite"}};
+  for (const auto& [bytes, cause] : cases) {
+    CheckRefuses(Spec(bytes), cause);
+    CheckRefuses(Spec(bytes, KeyFormat::kU64), cause);
+  }
+}
+
+TEST_CASE_FIXTURE(KeyFiles, "ids that were saved as floats are the integers, or are refused if rounded") {
+  const Texts ids = {"10000", "10001", "-7", "10003"};
+  CHECK(Values(Spec("10000\n10001.0\n-7.00\n1.000300000000000000e+04\n")) == ids);
+  CHECK(Values(Table("id,n\n10000.0,1\n10001.0,2\n-7.0,3\n10003.0,4\n", "id")) == ids);
+  CHECK(Values(Table("n;id\n1;10000,0\n2;10001\n3;-7\n4;10003\n", "id")) == ids);
+  CHECK(Values(Spec("1\n2\n3\n10.000\n5,0\n12e3\n")) == Texts{"1", "2", "3", "10.000", "5,0", "12e3"});
+  CHECK(Values(Spec("1.0\n1.1\n1.2\n")) == Texts{"1.0", "1.1", "1.2"});
+  CHECK(Values(Spec("a\nb\n1.2E+17\n")) == Texts{"a", "b", "1.2E+17"});
+  CHECK(Values(Spec("1\n2.0\n1.2E+17\n", KeyFormat::kLines)) == Texts{"1", "2.0", "1.2E+17"});
+
+  for (const char* text :
+       {"id\n4.00071E+15\n4.00071E+15\n7\n", "id\n4.00071E+15\n", "id;n\n4,00071E+15;1\n7;2\n",
+        "id\n1E+16\n1\n2\n3\n4\n5\n6\n", "id\n9007199254740992.0\n7.0\n", "id\n1.20E+16\n12AB\n13CD\n"}) {
+    INFO(std::string(text));
+    CheckRefuses(Table(text, "id"), "has rounded");
+  }
+  CheckRefuses(Spec("7\n4.00071e+15\n"), "keys:2: '4.00071e+15' is a number that a spreadsheet");
+  CHECK_THROWS_WITH_AS(ReadIntegers(Spec("7\n4.00071E+15\n", KeyFormat::kLines)),
+                       doctest::Contains("rounded"), BadInput);
+}
+
 TEST_CASE_FIXTURE(KeyFiles, "a file whose rows would not fit in memory is refused") {
   for (const KeyFormat format : {KeyFormat::kLines, KeyFormat::kCsv, KeyFormat::kU32}) {
     std::string bytes;

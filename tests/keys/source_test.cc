@@ -45,6 +45,44 @@ TEST_CASE("under mix a file holds integers") {
   }
 }
 
+TEST_CASE("under mix, padding and the spelling of an integer change nothing") {
+  const TempDir dir;
+  const KeySource source(
+      {.hash = Hash::kMix, .key_file = dir.Write("ids", "  \n 7\n8 \r\n \t\n9.0\n0xA\n+11\n\"12\"\n,,\n")});
+  CHECK(source.Stored(0).values == std::vector<uint64_t>{7, 8, 9, 10, 11, 12});
+  CHECK(source.Summaries().at(0).rows == 6);
+  CHECK(source.Summaries().at(0).doubts.empty());
+  CHECK_THROWS_WITH_AS(KeySource({.hash = Hash::kMix, .key_file = dir.Write("ids", " \n")}),
+                       doctest::Contains("no numbers"), BadInput);
+}
+
+TEST_CASE("queries spell integers as their keys do") {
+  const TempDir dir;
+  const auto hit_rate = [&](const char* keys, const char* queries) {
+    KeyFileSpec query_file = dir.Write("queries", queries);
+    query_file.format = KeyFormat::kLines;
+    return KeySource({.key_file = dir.Write("keys", keys), .query_file = query_file}).FileHitRate();
+  };
+  CHECK(hit_rate("1\n2.0\n", "1.0\n2\n") == 1);
+  CHECK(hit_rate("1\n2\n", "1.0\nx\ny\nz\n") == 0.25);
+  CHECK(hit_rate("1.0\n1.1\n1.2\n", "1.0\n") == 1);
+}
+
+TEST_CASE("when no query is a key, the first of each is shown") {
+  const TempDir dir;
+  const auto doubts = [&](const char* queries) {
+    return KeySource({.key_file = dir.Write("keys", "AAAA:3\nBBBB:4\n"),
+                      .query_file = dir.Write("queries", queries)})
+        .Summaries()
+        .at(1)
+        .doubts;
+  };
+  CHECK(doubts("AAAA\nBBBB\n")
+            .at(0)
+            .starts_with("no query is a key: the first key is 'AAAA:3' and the first query 'AAAA'"));
+  CHECK(doubts("AAAA\nBBBB:4\n").empty());
+}
+
 TEST_CASE("lines that may not be meant as whole keys are doubted, unless lines were asked for") {
   const TempDir dir;
   KeyFileSpec spec = dir.Write("keys.csv", "a,b\nc,d \n");
@@ -52,6 +90,11 @@ TEST_CASE("lines that may not be meant as whole keys are doubted, unless lines w
   REQUIRE(doubts.size() == 2);
   CHECK(doubts[0].find("keys.csv:2: the spaces") != std::string::npos);
   CHECK(doubts[1].ends_with("--column reads a table"));
+  const auto first_doubt = [&](const char* text) {
+    return KeySource({.key_file = dir.Write("list", text)}).Summaries().at(0).doubts.at(0);
+  };
+  CHECK(first_doubt("100\n 17\n").find("list:2: the spaces") != std::string::npos);
+  CHECK(first_doubt("# Hosts\na.org\n").find("--comment '#'") != std::string::npos);
   spec.format = KeyFormat::kLines;
   CHECK(KeySource({.key_file = spec}).Summaries().at(0).doubts.empty());
 }
@@ -85,6 +128,7 @@ TEST_CASE("counts and sizes are read as people write them") {
   CHECK(ParseCount("1e6") == 1000000);
   CHECK(ParseCount("18446744073709551615") == UINT64_MAX);
   CHECK(ParseBytes("16KiB") == 16384);
+  CHECK(ParseBytes("0x10B") == 267);
   CHECK(ParseBytes("2MB") == 2000000);
   CHECK(ParseBytes("0.5gib") == 1 << 29);
   for (const char* text : {"", "k", "-1", "1.5", "nan", "inf", "1x", "1i", "18446744073709551616", "1e30"}) {

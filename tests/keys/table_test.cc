@@ -44,8 +44,8 @@ TEST_CASE_FIXTURE(KeyFiles, "a table without a header loses no row") {
 }
 
 TEST_CASE_FIXTURE(KeyFiles, "rows that may be misread are named") {
-  const KeyFileSpec spec = Table("id,n\n1,1\n,2\n3\n4,4\n5,5\n,6\n1.2E+17,7\n", "id");
-  CHECK(Values(spec) == Texts{"1", "3", "4", "5", "1.2E+17"});
+  const KeyFileSpec spec = Table("id,n\n1,1\n,2\n3\n4,4\n5,5\n,6\nN/A,7\n", "id");
+  CHECK(Values(spec) == Texts{"1", "3", "4", "5", "N/A"});
   const Texts doubts = Doubts(spec);
   REQUIRE(doubts.size() == 3);
   CHECK(doubts[0].ends_with("keys:3: a row has no value in the column, and is left out (2 in all)"));
@@ -66,6 +66,67 @@ TEST_CASE_FIXTURE(KeyFiles, "a table that cannot be read is refused with the lin
   CheckRefuses(Table("\"a\n", "a"), "keys:1: a quoted cell");
   CheckRefuses(Table("a,b\n", "b"), "empty");
   CheckRefuses(Table("", "b"), "empty");
+}
+
+TEST_CASE_FIXTURE(KeyFiles, "quotes that run over whole rows are refused, until a flag says what they are") {
+  KeyFileSpec spec = Table("id\ttitle\n1\t\"Heavy\n2\tb\n3\tc\n4\tSingle 12\"\n5\te\n", "id");
+  CheckRefuses(spec,
+               "keys:2: a quoted cell runs over 4 lines that look like rows; --quotes none reads them as "
+               "rows, and --quotes csv");
+  spec.quotes = false;
+  CHECK(Values(spec) == Texts{"1", "2", "3", "4", "5"});
+  spec.quotes = true;
+  CHECK(Values(spec) == Texts{"1", "5"});
+  for (const char* text : {"a,b\r\nx,\"y\r\n\r\nz,w\"\r\n", "a\n\"x\ny\"\nz\n",
+                           "a,b,c\n1,\"x,2\n3,y,4\"\n5,z,6\n", "a,b,c\n1,\"x,\n2,y,\nshort\n3,z\",\n"}) {
+    CheckRefuses(Table(text, "a"), "keys:2: a quoted cell runs over");
+  }
+  CHECK(Values(Table("id,address\n1,\"12 Main St\nSpringfield, IL\"\n2,none\n", "id")) == Texts{"1", "2"});
+  spec = Table("id\ttitle\n1\t\"Weird\" Al\n2\t\"b\n", "title");
+  CheckRefuses(spec, "--quotes none");
+  spec.quotes = false;
+  CHECK(Values(spec) == Texts{"\"Weird\" Al", "\"b"});
+}
+
+TEST_CASE_FIXTURE(KeyFiles, "a value is not a column's name, since a full row is not a title") {
+  for (const char* text : {"kind,value\nemail,a@b.c\nphone,555\n", "kind,value\n\nemail,none\n\nphone,555\n",
+                           "Title\nkind;value\nphone;555\nemail;a@b.c\nfax;556\n",
+                           ",kind\n0,email\n1,phone\n", "kind\nphone\nemail\nfax\n", "1\n2\nemail\n3\n"}) {
+    INFO(std::string(text));
+    CheckRefuses(Table(text, "email"), "has no column 'email' (line ");
+  }
+  for (const char* title : {"Hosts, May 2024\n", "Exported,2024-05-01\n\n", "Hosts,\n"})
+    CHECK(Values(Table(title + std::string("id,host\n1,a\n2,b\n"), "host")) == Texts{"a", "b"});
+  for (const char* title : {"Our hosts\n", "Export\n\n"})
+    CHECK(Values(Table(title + std::string("host\na\nb\n"), "host")) == Texts{"a", "b"});
+  CHECK(Values(Table("Export\nid\n1\n2\n", "id")) == Texts{"1", "2"});
+  CHECK(Values(Table("a.org\nb.org,x\nc.org,y\n", "1")) == Texts{"a.org", "b.org", "c.org"});
+}
+
+TEST_CASE_FIXTURE(KeyFiles, "in one column the header's word is a key, unless it stands among integers") {
+  CHECK(Values(Table("word\napple\nword\npear\n", "word")) == Texts{"apple", "word", "pear"});
+  CHECK(Values(Table("id\n1\nid\n2\n", "id")) == Texts{"1", "2"});
+}
+
+TEST_CASE_FIXTURE(KeyFiles, "cells are split at any character or at blanks, and comments are left out") {
+  const auto values = [&](const char* text, std::string_view separator, const char* column) {
+    KeyFileSpec spec = Table(text, column);
+    spec.separator = separator;
+    spec.comment = "#";
+    return Values(spec);
+  };
+  CHECK(values("AAAA:3\r\n0A1B:5\r\n", ":", "1") == Texts{"AAAA", "0A1B"});
+  CHECK(values("# a|\"b\nid|url\n1|a#b\n#2|c\n3|\"d\n#|\"\n", "|", "url") == Texts{"a#b", "d\n#|"});
+  CHECK(values("n§key\n1§\"a§b§\"\n§c\n", "§", "key") == Texts{"a§b§", "c"});
+  CHECK(values("# Hosts\n127.0.0.1 localhost\n  # \"more\n0.0.0.0 \t a.org # an ad\r\n0.0.0.0\tb.org ",
+               kBlanks, "2") == Texts{"localhost", "a.org", "b.org"});
+  CHECK(values("n  name\n 1  \"a \t#b\"\n10  c\n", kBlanks, "name") == Texts{"a \t#b", "c"});
+  CHECK(values("  9\n 17\n100\n", kBlanks, "1") == Texts{"9", "17", "100"});
+  CheckRefuses(Table("id|url\n1|a\n", "url"), "--separator");
+
+  KeyFileSpec lines = Spec("// ids\na\n  // b\nc//\n");
+  lines.comment = "//";
+  CHECK(Values(lines) == Texts{"a", "c//"});
 }
 
 }  // namespace lb

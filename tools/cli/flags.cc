@@ -53,15 +53,23 @@ std::vector<Flag> SharedFlags() {
 // The flags that come with another.
 std::vector<Flag> Companions(std::string_view name) {
   const std::vector<std::string> formats(kKeyFormatNames.begin(), kKeyFormatNames.end());
+  const std::vector<std::string> quotes = {"csv", "none"};
   if (name == "--format") return {{"--verbose", "", "print every table and remark, not the main ones alone"}};
   if (name == "--key-file") {
     return {{"--key-format", "FORM", "how the keys are stored; by default lines of text", "", formats},
-            {"--column", "NAME", "the keys' column in a table, by name or by number from 1"}};
+            {"--column", "NAME", "the keys' column in a table, by name or by number from 1"},
+            {"--separator", "CHAR",
+             "of a table's cells: any character, tab, or blanks; by default a comma, semicolon or tab"},
+            {"--quotes", "KIND", "whether a table's quotes enclose cells, or are text", "", quotes},
+            {"--comment", "PREFIX", "leave out the lines that start with it"}};
   }
   if (name == "--query-file") {
     return {{"--query-format", "FORM",
              "how the queries are stored; by default as the keys, and ranges as lines", "", formats},
-            {"--query-column", "NAME", "the queries' column in a table; LOW,HIGH for ranges"}};
+            {"--query-column", "NAME", "the queries' column in a table; LOW,HIGH for ranges"},
+            {"--query-separator", "CHAR", "as --separator, for the queries"},
+            {"--query-quotes", "KIND", "as --quotes, for the queries", "", quotes},
+            {"--query-comment", "PREFIX", "as --comment, for the queries"}};
   }
   return {};
 }

@@ -5,28 +5,51 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/units.h"
 #include "keys/integer_file.h"
 #include "measure/system_memory.h"
 
 namespace lb {
 namespace {
 
-KeyFileSpec SpecFromFlags(const Arguments& arguments, bool queries) {
-  KeyFileSpec spec;
+std::string SeparatorOf(const Arguments& arguments, const char* flag) {
+  std::string text = arguments.Text(flag);
+  if (SameLetters(text, "tab") || text == "\\t") return "\t";
+  if (SameLetters(text, "blanks")) return std::string(kBlanks);
+  // In UTF-8, a character's further bytes are 10xxxxxx.
+  const bool one =
+      text.empty() || std::all_of(text.begin() + 1, text.end(), [](char c) { return (c & 0xC0) == 0x80; });
+  if (one && text.find_first_of("\"\r\n") == std::string::npos) return text;
+  throw BadInput(fmt::format("{} {}: use tab, blanks, or one character that is no quote or line end", flag,
+                             Quoted(text)));
+}
+
+// What no flag sets stays as it is in `spec`.
+KeyFileSpec SpecFromFlags(const Arguments& arguments, bool queries, KeyFileSpec spec = {}) {
   spec.queries = queries;
   spec.path = arguments.Text(spec.FileFlag());
+  const auto table_flags = {spec.ColumnFlag(), spec.SeparatorFlag(), spec.QuotesFlag()};
   if (spec.path.empty()) {
-    arguments.Refuse({spec.FormatFlag(), spec.ColumnFlag()},
-                     fmt::format("needs {}", spec.FileFlag()).c_str());
+    const std::string why = fmt::format("needs {}", spec.FileFlag());
+    arguments.Refuse({spec.FormatFlag(), spec.CommentFlag()}, why.c_str());
+    arguments.Refuse(table_flags, why.c_str());
   }
-  spec.columns = arguments.All(spec.ColumnFlag());
   spec.memory = AvailableMemory();
   if (const std::string name = arguments.Text(spec.FormatFlag()); !name.empty()) {
     spec.format = static_cast<KeyFormat>(std::ranges::find(kKeyFormatNames, name) - kKeyFormatNames.begin());
+    spec.columns.clear();
+    spec.separator.clear();
+    spec.quotes.reset();
     if (spec.format != KeyFormat::kCsv) {
-      arguments.Refuse({spec.ColumnFlag()}, fmt::format("is for csv, not {}", name).c_str());
+      arguments.Refuse(table_flags, fmt::format("is for csv, not {}", name).c_str());
+      if (spec.format != KeyFormat::kLines)
+        arguments.Refuse({spec.CommentFlag()}, fmt::format("is for text, not {}", name).c_str());
     }
   }
+  if (arguments.Given(spec.ColumnFlag())) spec.columns = arguments.All(spec.ColumnFlag());
+  if (arguments.Given(spec.SeparatorFlag())) spec.separator = SeparatorOf(arguments, spec.SeparatorFlag());
+  if (arguments.Given(spec.QuotesFlag())) spec.quotes = arguments.Text(spec.QuotesFlag()) == "csv";
+  if (arguments.Given(spec.CommentFlag())) spec.comment = arguments.Text(spec.CommentFlag());
   return spec;
 }
 
@@ -35,12 +58,7 @@ KeyFileSpec SpecFromFlags(const Arguments& arguments, bool queries) {
 KeyFileSpec KeyFileOf(const Arguments& arguments) { return SpecFromFlags(arguments, false); }
 
 KeyFileSpec QueryFileOf(const Arguments& arguments) {
-  KeyFileSpec spec = SpecFromFlags(arguments, true);
-  if (spec.format || !spec.columns.empty()) return spec;
-  const KeyFileSpec keys = KeyFileOf(arguments);
-  spec.format = keys.format;
-  spec.columns = keys.columns;
-  return spec;
+  return SpecFromFlags(arguments, true, KeyFileOf(arguments));
 }
 
 KeyFileSpec RangeFileOf(const Arguments& arguments) {

@@ -40,7 +40,7 @@ LinesPlan ReadLinesPlan(const Arguments& arguments, const std::vector<std::strin
   std::vector<Isa> isas = ReadIsas(arguments);
   // Which lines a kernel names does not depend on its instruction set, and the suite has little time.
   if (!arguments.Given("--isa")) isas = {isas.back()};
-  const KeySource source = ReadKeySource(arguments);
+  const KeySource source = ReadKeySource(arguments, ranges.has_value());
   const std::vector<Scale> scales = ReadScales(arguments, source, {kLinesDefaultBytes});
   const LinesOptions options = {
       .seed = ReadSeed(arguments), .pages = ReadPages(arguments), .probe = arguments.Given("--probe")};
