@@ -107,7 +107,7 @@ class Composer {
     for (const NamedRun& run : runs_) AddRun(run);
   }
 
-  Page Compose() {
+  Page Compose(const std::set<std::string>& taken) {
     Page page = {Title(), Subtitle(), {answer_}};
     if (runs_.size() > 1) {
       Table fastest;
@@ -130,7 +130,7 @@ class Composer {
                                                  section.commands.size() ==
                                              0;
     });
-    NameAndColourCharts(page);
+    NameAndColourCharts(page, taken);
     return page;
   }
 
@@ -257,9 +257,8 @@ class Composer {
     }
   }
 
-  void NameAndColourCharts(Page& page) const {
+  void NameAndColourCharts(Page& page, std::set<std::string> names) const {
     std::vector<Chart> charts;
-    std::set<std::string> names;
     std::map<std::string, int> copies;
     for (Section& section : page.sections) {
       for (Chart& chart : section.charts) {
@@ -286,10 +285,13 @@ class Composer {
 
 }  // namespace
 
-Page ReportPage(std::span<const Results> all) { return Composer(all).Compose(); }
+Page ReportPage(std::span<const Results> all, const std::set<std::string>& taken) {
+  return Composer(all).Compose(taken);
+}
 
-void WriteReport(const std::vector<Results>& all, const std::string& dir) {
-  Page page = ReportPage(all);
+void WriteReport(const std::vector<Results>& all, const std::string& dir,
+                 const std::set<std::string>& taken) {
+  Page page = ReportPage(all, taken);
   DefineTerms(page.sections);
   const std::filesystem::path top = dir;
   for (const Section& section : page.sections) {

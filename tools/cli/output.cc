@@ -4,6 +4,7 @@
 #include <semaphore.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -83,6 +84,14 @@ Machine DescribeRun(const Arguments& arguments) {
 // A result that stands beside an earlier one has this before each file's extension.
 constexpr std::string_view kPartial = ".partial";
 
+std::vector<std::string> InputPaths(const Arguments& arguments) {
+  std::vector<std::string> paths = arguments.All("--config");
+  // Asking for a flag's value would count as using it.
+  FlagValues given = arguments.Resolved().given;
+  for (const char* flag : kInputFlags) paths.insert(paths.end(), given[flag].begin(), given[flag].end());
+  return paths;
+}
+
 }  // namespace
 
 struct Output::State {
@@ -131,7 +140,7 @@ struct Output::State {
   }
 
   void SaveDraft() const {
-    if (folder) Save(folder->Path(), draft_mark);
+    if (folder) folder->Add([&](const std::string& dir) { Save(dir, draft_mark); });
   }
 
   void Print() const {
@@ -173,9 +182,12 @@ Output::Output(const Arguments& arguments, std::string csv_type)
   state.verbose = arguments.Given("--verbose");
   if (state.format != "table")
     arguments.Unused({"--verbose"}, "to --format csv or json, which hold every row");
+  const std::vector<std::string> inputs = InputPaths(arguments);
   if (const fs::path dir = arguments.Text("--out"); !dir.empty()) {
-    state.folder.emplace(dir);
-    RequireNoUsersExperiment(State::Files(dir, "")[2]);
+    std::vector<std::string> names;
+    for (const std::string_view mark : {std::string_view(), kPartial})
+      std::ranges::copy(State::Files("", mark), std::back_inserter(names));
+    state.folder.emplace(dir, names, inputs);
     if (state.folder->HoldsResult()) state.draft_mark = kPartial;
   }
   state.TakeArguments();
@@ -233,9 +245,8 @@ void Output::Finish(bool whole) {
     state.SaveDraft();
     state.folder->Replace([&](const std::string& dir) {
       state.Save(dir, "");
-      WriteReport({state.Whole()}, dir);
+      WriteReport({state.Whole()}, dir, state.folder->UsersCharts());
     });
-    for (const fs::path& file : State::Files(state.folder->Path(), kPartial)) fs::remove(file);
   });
   if (state.folder) Note("results and report are in " + state.folder->Path().string());
 }

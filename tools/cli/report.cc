@@ -20,8 +20,8 @@ int ReportAction(const Arguments& arguments) {
   all.reserve(paths.size());
   for (const std::string& path : paths) all.push_back(ReadResults(path));
 
-  const OutFolder folder(arguments.Text("--out"));
-  folder.Replace([&](const std::string& dir) { WriteReport(all, dir); });
+  const OutFolder folder(arguments.Text("--out"), {}, paths);
+  folder.Replace([&](const std::string& dir) { WriteReport(all, dir, folder.UsersCharts()); });
   Note(fmt::format("wrote {} and {}", (folder.Path() / "report.html").native(),
                    (folder.Path() / "report.md").native()));
   return 0;
