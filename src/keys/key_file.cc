@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cctype>
 #include <cstring>
@@ -83,6 +84,13 @@ size_t ArrayWidth(std::string_view bytes, KeyFormat format) {
 std::string FittingArrays(std::string_view bytes) {
   if (ArrayWidth(bytes, KeyFormat::kSosd) != 0) return "sosd";
   return bytes.size() % 8 == 0 ? "u64 or u32" : bytes.size() % 4 == 0 ? "u32" : "";
+}
+
+// Of a row's first cell. Under other words, "total" is one more.
+bool IsTotal(std::string_view cell, std::string_view above) {
+  const auto says = [&](const char* word) { return SameLetters(Trimmed(cell, ": "), word); };
+  return KindOfCell(above) != CellKind::kWord &&
+         std::ranges::any_of(std::array{"total", "totals", "grand total", "sum"}, says);
 }
 
 // Rows that share a doubt.
@@ -185,7 +193,7 @@ void KeyFile::ReadLines() {
     // Files that were joined with cat have marks in the middle.
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
     while (line.ends_with('\r')) line.remove_suffix(1);
-    if (line.empty() || spec_.IsComment(line)) continue;
+    if ((spec_.format ? line : Trimmed(line)).empty() || spec_.IsComment(line)) continue;
     texts_.push_back(line);
     if (spec_.format || line.find('\r') == std::string_view::npos) continue;
     throw BadInput(
@@ -201,6 +209,8 @@ void KeyFile::ReadTable() {
   std::vector<size_t> ends;
   Suspects empty;
   Suspects narrow;
+  bool ends_in_total = false;
+  std::string first_above;
   CsvRows rows(bytes_, layout.separator, spec_);
   while (rows.Next()) {
     const CsvRow& row = rows.Row();
@@ -219,6 +229,8 @@ void KeyFile::ReadTable() {
                       spec_.path, row.line, row.Extent(), layout.width, spec_.SeparatorFlag()));
     }
     const bool lacks = std::ranges::any_of(layout.columns, [&](size_t i) { return row.Cell(i).empty(); });
+    ends_in_total = !lacks && IsTotal(row.cells[0], first_above);
+    first_above = row.cells[0];
     empty.Add(lacks, row.line);
     if (lacks) continue;
     narrow.Add(row.cells.size() < (layout.header ? layout.header->Extent() : layout.width), row.line);
@@ -232,6 +244,12 @@ void KeyFile::ReadTable() {
                     "quotes as text",
                     spec_.path, rows.Row().line, spec_.QuotesFlag()));
   }
+  if (ends_in_total) {
+    summary_.doubts.push_back(
+        fmt::format("{}:{}: the last row is a total, and is left out", spec_.path, table_lines_.back()));
+    ends.resize(ends.size() - layout.columns.size());
+  }
+  if (ends.empty() && empty.count != 0) Refuse("has no value in that column");
   bytes_ = std::move(cells);
   for (size_t i = 0, start = 0; i < ends.size(); start = ends[i++]) {
     texts_.push_back(std::string_view(bytes_).substr(start, ends[i] - start));

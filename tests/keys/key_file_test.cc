@@ -16,7 +16,8 @@ TEST_CASE_FIXTURE(KeyFiles, "a file gives the same lines however it was saved") 
   for (const char* text :
        {"a b\n \ncaf\xE9\nz\n", "a b\r\n \r\ncaf\xE9\r\nz\r\n", "a b\r \rcaf\xE9\rz",
         "\357\273\277a b\n\n \r\n\r\ncaf\xE9\nz", "\n\na b\n \ncaf\xE9\n\xEF\xBB\xBFz\r"}) {
-    CHECK(Values(Spec(text)) == Texts{"a b", " ", "caf\xE9", "z"});
+    CHECK(Values(Spec(text)) == Texts{"a b", "caf\xE9", "z"});
+    CHECK(Values(Spec(text, KeyFormat::kLines)) == Texts{"a b", " ", "caf\xE9", "z"});
   }
 }
 

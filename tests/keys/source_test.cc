@@ -52,7 +52,7 @@ TEST_CASE("under mix, padding and the spelling of an integer change nothing") {
   CHECK(source.Stored(0).values == std::vector<uint64_t>{7, 8, 9, 10, 11, 12});
   CHECK(source.Summaries().at(0).rows == 6);
   CHECK(source.Summaries().at(0).doubts.empty());
-  CHECK_THROWS_WITH_AS(KeySource({.hash = Hash::kMix, .key_file = dir.Write("ids", " \n")}),
+  CHECK_THROWS_WITH_AS(KeySource({.hash = Hash::kMix, .key_file = dir.Write("ids", ",,\n")}),
                        doctest::Contains("no numbers"), BadInput);
 }
 

@@ -43,6 +43,16 @@ TEST_CASE_FIXTURE(KeyFiles, "a table without a header loses no row") {
   CHECK(Doubts(words).at(0).find("if it is a header") != std::string::npos);
 }
 
+TEST_CASE_FIXTURE(KeyFiles, "a spreadsheet's total is no key") {
+  for (const char* column : {"id", "n"}) {
+    const KeyFileSpec spec = Table("id,n\n5,5\n6,6\nTotal:,11\n", column);
+    CHECK(Values(spec) == Texts{"5", "6"});
+    CHECK(Doubts(spec).at(0).ends_with("keys:4: the last row is a total, and is left out"));
+  }
+  CHECK(Values(Table("word,n\nsum,5\ntotal,6\n", "word")) == Texts{"sum", "total"});
+  CHECK(Values(Table("word\nr2\nsum\nr3\n", "word")) == Texts{"r2", "sum", "r3"});
+}
+
 TEST_CASE_FIXTURE(KeyFiles, "rows that may be misread are named") {
   const KeyFileSpec spec = Table("id,n\n1,1\n,2\n3\n4,4\n5,5\n,6\nN/A,7\n", "id");
   CHECK(Values(spec) == Texts{"1", "3", "4", "5", "N/A"});
@@ -65,6 +75,7 @@ TEST_CASE_FIXTURE(KeyFiles, "a table that cannot be read is refused with the lin
   CheckRefuses(Table("a,b\n1,2\n3,\"4\"x\n5,\"6\"\n", "b"), "keys:3: a quoted cell");
   CheckRefuses(Table("\"a\n", "a"), "keys:1: a quoted cell");
   CheckRefuses(Table("a,b\n", "b"), "empty");
+  CheckRefuses(Table("a,b\n1,\n", "b"), "no value in that column");
   CheckRefuses(Table("", "b"), "empty");
 }
 

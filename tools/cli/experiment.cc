@@ -193,7 +193,7 @@ toml::table ParseExperiment(const std::string& path) try {
   }
   return toml::parse(text);
 } catch (const toml::parse_error& error) {
-  throw BadInput(fmt::format("{}:{}: this is not TOML, which is UTF-8 and has every text in quotes ({})",
+  throw BadInput(fmt::format("{}:{}: this is not TOML ({}); it must be UTF-8, with every text in quotes",
                              path, error.source().begin.line, error.description()));
 }
 
