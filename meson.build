@@ -27,6 +27,7 @@ subdir('tools/cli')
 # Here, so that it lands at the top of the build directory.
 linebench = executable('linebench', 'tools/cli/main/main.cc',
   cpp_args: cold_args,
+  link_depends: gate_plugins,
   dependencies: [commands_dep, dependency('CLI11', include_type: 'system')],
   install: true)
 

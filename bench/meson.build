@@ -17,3 +17,10 @@ bench_dep = declare_dependency(link_with: [studies_lib, bench_lib],
 
 # The example plug-in. The peers are a project of their own, in peers/.
 shared_module('example', 'peers/example.c', name_prefix: '', include_directories: includes)
+
+# One plug-in, as it is and with more work, on which `targets` tries the gate.
+gate_plugins = []
+foreach name : ['STEADY', 'SLOWED']
+  gate_plugins += shared_module(name.to_lower(), 'targets/gated_plugin.c', name_prefix: '', c_args: '-D' + name,
+    include_directories: includes)
+endforeach

@@ -6,7 +6,6 @@ support_lib = static_library('test_support',
   include_directories: includes,
   dependencies: fmt_dep)
 
-subdir('compare')
 subdir('plugins')
 
 # One program for each folder, linked with no more than it needs.

@@ -60,12 +60,11 @@ bool SurelyDearer(const AdviceRow& row, const AdviceRow& pick) {
   const bool same_rounds = Folds(row) == Folds(pick);
   if (same_rounds && Total(row) == row.ns.value && Total(pick) == pick.ns.value && !row.samples.empty() &&
       !pick.samples.empty()) {
-    return AboveOne(TimeRatio(row, pick), pick.noise);
+    return AboveOne(TimeRatio(row, pick));
   }
   const Estimate ratio = {Total(row) / Total(pick), row.total.low / pick.total.high,
                           row.total.high / pick.total.low};
-  return AboveOne(ratio,
-                  std::fmax(pick.noise, row.noise) * std::max(pick.ns.value, row.ns.value) / Total(pick));
+  return AboveOne(ratio);
 }
 
 // What tells apart the workloads of one question, such as an LSM tree's two splits.
@@ -161,9 +160,8 @@ std::string Avx512Text(const Ranking& all, const AdviceRow& pick, const Machine&
   const Estimate gain = TimeRatio(*avx2, *widest);
   const std::string speed =
       fmt::format("{} runs the pick at {} times the speed of avx2", widest->isa, IntervalText(gain));
-  if (!AboveOne(gain, pick.noise)) {
-    return fmt::format("AVX-512 buys nothing {}here: {}.", BelowOne(gain, pick.noise) ? "" : "measurable ",
-                       speed);
+  if (!AboveOne(gain)) {
+    return fmt::format("AVX-512 buys nothing {}here: {}.", BelowOne(gain) ? "" : "measurable ", speed);
   }
   const double saved = avx2->ns.value - widest->ns.value;
   return fmt::format("AVX-512 saves {} a lookup, {} of the total cost: {}.", TimeText(saved),

@@ -8,6 +8,7 @@
 #include "base/progress.h"
 #include "base/units.h"
 #include "bench/advice/sizing.h"
+#include "bench/harness/measure.h"
 #include "measure/counters/counters.h"
 #include "measure/machine.h"
 #include "results/verdict.h"
@@ -109,13 +110,11 @@ void ShortList(Plan& plan, const KeySource& source, const AdviceRequest& request
 
 std::vector<TimingRow> TimeShortList(const Plan& plan, const KeySource& source, const AdviceRequest& request,
                                      Records& others) {
-  std::vector<TimingRow> rows;
   Progress progress(PlanCost(plan));
-  const int status = Measure(plan, source, Counters(), progress, [&](const Records& records) {
-    std::ranges::move(All<TimingRow>(records), std::back_inserter(rows));
-    std::ranges::copy_if(records, std::back_inserter(others),
-                         [](const Record& r) { return r.type != TimingRow::kType; });
-  });
+  const auto [records, status] = Measure(plan, source, Counters(), progress);
+  std::vector<TimingRow> rows = All<TimingRow>(records);
+  std::ranges::copy_if(records, std::back_inserter(others),
+                       [](const Record& r) { return r.type != TimingRow::kType; });
   if (status == 1)
     throw Failure("a candidate could not be built or answered wrongly; leave it out with --filter");
   const auto is_candidate = [](const TimingRow& row) { return row.op == "lookup" && row.tests_keys; };

@@ -4,6 +4,7 @@
 #include "bench/harness/harness.h"
 #include "bench/harness/lookup_loop.h"
 #include "filters/design.h"
+#include "filters/tune.h"
 #include "keys/source.h"
 
 namespace lb {
@@ -34,16 +35,20 @@ struct Calls {
   Mode mode = Mode::kBatch;
   size_t batch = 1024;             // 1 unless the mode is kBatch
   ThreadGroup* threads = nullptr;  // each reads the same filters, with queries of its own
+  Pins pins;
 };
 
-// Lookups of keys or ranges, each call going to the next of `filters`. The variants are the finalists of a
-// tuning. The very loop that is timed must answer as the best instruction set's first kernel does, so check
-// that one with CheckAnswers. `row` names the filter. What the arguments point to must outlive the timing.
-Candidate LookupCandidate(TimingRow row, const std::vector<const Filter*>& filters, Isa isa, Queries& queries,
-                          Calls calls);
+// All that the filters hold.
+ByteSpans MemoryOf(const std::vector<const Filter*>& filters);
+
+// Tunes lookups of keys or ranges, each call going to the next of `filters`, and gives the finalists. The
+// very loop that is timed must answer as the best instruction set's first kernel does, so check that one with
+// CheckAnswers. `row` names the filter. What the arguments point to must outlive the timing.
+Variants TunedLookups(TimingRow row, const std::vector<const Filter*>& filters, Isa isa, Queries& queries,
+                      const Calls& calls);
 
 // The same loop with no filter: it reads the queries and writes answers.
-Workload DryLookups(Queries& queries, Calls calls);
+Workload DryLookups(Queries& queries, const Calls& calls);
 
 struct BuiltFilter {
   std::string name;
@@ -53,9 +58,8 @@ struct BuiltFilter {
 };
 
 // Checks and times batch lookups. `twin` is the first filter, built again.
-std::vector<Measurement> TimeLookups(std::span<const BuiltFilter> filters, const BuiltFilter& twin,
-                                     Keys queries, const Counters& counters,
-                                     const Rounds& rounds = {.most = 45});
+Measurements TimeLookups(std::span<const BuiltFilter> filters, const BuiltFilter& twin, Keys queries,
+                         const Counters& counters, const Schedule& schedule = {});
 
 struct BuildJob {
   FilterSpec spec;

@@ -1,252 +1,215 @@
 #include "bench/harness/harness.h"
 
 #include <benchmark/benchmark.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
-#include <deque>
-#include <utility>
+#include <map>
 
-#include "base/random.h"
-#include "measure/clock.h"
+#include "base/progress.h"
+#include "base/units.h"
+#include "bench/harness/repeater.h"
+#include "results/verdict.h"
 
 namespace lb {
 namespace {
 
-// Keeps the times of the last run, and prints nothing.
-class Clocks final : public benchmark::BenchmarkReporter {
- public:
-  bool ReportContext(const Context& /*context*/) override { return true; }
-  void ReportRuns(const std::vector<Run>& runs) override {
-    wall = runs.back().real_accumulated_time;
-    cpu = runs.back().cpu_accumulated_time;
-  }
+// After the scheduled trials, after twice as many, and after four times.
+constexpr int kLooks = 3;
+// Twins that surely differ by more than this show something that the trials do not vary.
+constexpr double kTwinTolerance = 0.01;
 
-  double wall = NAN;
-  double cpu = NAN;
-};
-
-// One variant, and what has been measured of it.
-class TimedVariant {
- public:
-  TimedVariant(const Workload& work, const Counters& counters, const Rounds& rounds)
-      : work_(work), rounds_(rounds), thread_samples_(work.threads != nullptr ? work.threads->size() : 1) {
-    while (meters_.size() < thread_samples_.size()) meters_.emplace_back(counters);
-    if (!work.check) throw std::logic_error("a workload has no check of its answers");
-  }
-
-  // Finds how many passes fill a repetition.
-  void WarmUp() {
-    constexpr int64_t kMostPasses = int64_t{1} << 30;
-    if (work_.once) return;
-    double taken = Repeat(false);
-    while (taken < rounds_.seconds / 4 && passes_ < kMostPasses) {
-      passes_ *= 4;
-      taken = Repeat(false);
-    }
-    if (!failed_)
-      passes_ = std::clamp<int64_t>(std::llround(passes_ * rounds_.seconds / taken), 1, kMostPasses);
-  }
-
-  // Returns the seconds that the passes took, or NaN if the variant has failed.
-  double Repeat(bool counted) {
-    if (failed_) return NAN;
-    try {
-      return RepeatOrThrow(counted);
-    } catch (const std::runtime_error& error) {
-      if (!rounds_.on_failure) throw;
-      rounds_.on_failure(work_.row, error);
-      if (work_.finish) work_.finish();
-      failed_ = true;
-      return NAN;
-    }
-  }
-
-  bool Failed() const { return failed_; }
-  bool Unstable() const { return !failed_ && !(Median(samples_).Spread() <= kStableSpread); }
-  // Undisturbed, a fixed loop takes the same time again and again; beside a busy hyperthread it never does.
-  bool AwaitsQuiet(double seconds_so_far) const {
-    constexpr size_t kQuietRounds = 8;
-    if (seconds_so_far >= work_.patience) return false;
-    const std::vector<double> times = FastestPasses({.samples = samples_, .fastest_passes = fastest_passes_});
-    return times.size() < kQuietRounds || times[kQuietRounds - 1] > 1.01 * times[0];
-  }
-  double Nanoseconds() const { return Median(samples_).value; }
-
-  Measurement Result(const TimedVariant* dry_run) const {
-    Measurement row{work_.row};
-    if (work_.describe) work_.describe(row);
-    row.samples = samples_;
-    row.cpu_samples = cpu_samples_;
-    row.fastest_passes = fastest_passes_;
-    row.clock_ghz = Median(clocks_).value;
-    row.ns = Median(samples_);
-    row.mops = 1000 / row.ns.value;
-    row.unstable = Unstable();
-    if (dry_run != nullptr) row.harness_ns = dry_run->Nanoseconds();
-    std::vector<Counts> counts;
-    for (size_t thread = 0; thread < meters_.size(); ++thread) {
-      counts.push_back(meters_[thread].Read({work_.prefetch, row.kernel}));
-      if (dry_run != nullptr) counts.back() = counts.back().Less(dry_run->meters_[thread].Read());
-      if (meters_.size() == 1) break;
-      ReaderRow& reader = row.readers.emplace_back(ReaderOf(row));
-      reader.thread = thread;
-      reader.cpu = work_.threads->Cpu(thread);
-      reader.ns = Median(thread_samples_[thread]);
-      reader.counts = counts.back();
-    }
-    row.counts = MeanCounts(counts);
-    if (work_.starts_threads) row.counts.status = "threads not counted";
-    return row;
-  }
-
- private:
-  double RepeatOrThrow(bool counted) {
-    const bool metered = counted && !work_.starts_threads;
-    const double ops = work_.ops * static_cast<double>(passes_);
-    const double ops_a_thread = ops / static_cast<double>(meters_.size());
-    double fastest = NAN;
-    const Clocks clocks = RunOnce([&](benchmark::State& state) {
-      // Opening events disturbs the caches, so it comes before they are warmed.
-      if (metered) OnEachThread([&](size_t thread) { meters_[thread].Open(); });
-      if (work_.prepare) work_.prepare();
-      if (metered) OnEachThread([&](size_t thread) { meters_[thread].Start(); });
-      if (work_.threads != nullptr) work_.threads->TakeBusyTimes();
-      fastest = RunPasses(state);
-      if (counted && work_.threads != nullptr) {
-        const std::vector<double> busy = work_.threads->TakeBusyTimes();
-        for (size_t i = 0; i < busy.size(); ++i) thread_samples_[i].push_back(busy[i] / ops_a_thread);
-      }
-      if (metered) OnEachThread([&](size_t thread) { meters_[thread].Stop(ops_a_thread); });
-      if (counted) clocks_.push_back(ClockGhz());
-    });
-    if (!std::exchange(checked_, true)) work_.check();
-    if (work_.finish) work_.finish();
-    if (counted) {
-      samples_.push_back(1e9 * clocks.wall / ops);
-      cpu_samples_.push_back(1e9 * clocks.cpu / ops);
-      fastest_passes_.push_back(std::min(fastest * static_cast<double>(passes_) / clocks.wall, 1.0));
-    }
-    return clocks.wall;
-  }
-
-  // Returns the seconds of the fastest.
-  double RunPasses(benchmark::State& state) const {
-    using Clock = std::chrono::steady_clock;
-    Clock::duration fastest = Clock::duration::max();
-    Clock::time_point start = Clock::now();
-    for ([[maybe_unused]] auto pass : state) {
-      work_.pass();
-      const Clock::time_point end = Clock::now();
-      fastest = std::min(fastest, end - std::exchange(start, end));
-    }
-    return std::chrono::duration<double>(std::max(fastest, Clock::duration(1))).count();
-  }
-
-  // The library's own interleaving does not keep repetitions in rounds, which paired ratios need, so it is
-  // handed one repetition at a time.
-  Clocks RunOnce(const std::function<void(benchmark::State&)>& body) const {
-    std::exception_ptr error;
-    auto* benchmark = benchmark::RegisterBenchmark("repetition", [&](benchmark::State& state) {
-      try {
-        body(state);
-      } catch (...) {
-        error = std::current_exception();
-        state.SkipWithError("threw");
-      }
-    });
-    benchmark->Iterations(passes_)->Repetitions(1)->UseRealTime();
-    if (meters_.size() > 1 || work_.starts_threads) benchmark->MeasureProcessCPUTime();
-    Clocks clocks;
-    benchmark::RunSpecifiedBenchmarks(&clocks, "all");
-    benchmark::ClearRegisteredBenchmarks();
-    if (error) std::rethrow_exception(error);
-    if (std::isnan(clocks.wall))
-      throw std::logic_error("Google Benchmark ran nothing; unset its BENCHMARK_ variables");
-    return clocks;
-  }
-
-  void OnEachThread(const std::function<void(size_t)>& task) const {
-    work_.threads != nullptr ? work_.threads->Run(task) : task(0);
-  }
-
-  const Workload& work_;
-  const Rounds& rounds_;
-  std::vector<Meter> meters_;
-  std::vector<std::vector<double>> thread_samples_;
-  std::vector<double> samples_;
-  std::vector<double> cpu_samples_;
-  std::vector<double> fastest_passes_;
-  std::vector<double> clocks_;
-  int64_t passes_ = 1;
-  bool checked_ = false;
-  bool failed_ = false;
-};
-
-// The physical pages of the stack differ from process to process, and can change the time of a kernel with
-// large local arrays by half. So the rounds take turns on 32 sets of pages, and their spread includes that.
-[[gnu::noinline]] void RunRound(std::span<TimedVariant* const> order, size_t round) {
-  constexpr size_t kStackStep = 16 << 10;
-  benchmark::DoNotOptimize(__builtin_alloca((round % 32 + 1) * kStackStep));
-  for (TimedVariant* variant : order) variant->Repeat(true);
+// Where the stack lies differs from process to process, and can change the time of a kernel with large local
+// arrays by half. So each round has it somewhere else.
+[[gnu::noinline]] void WithStackMoved(Random& random, const std::function<void()>& work) {
+  constexpr size_t kMostBytes = 512 << 10;
+  benchmark::DoNotOptimize(__builtin_alloca(1 + random.Below(kMostBytes)));
+  work();
 }
 
-void RunRounds(std::deque<TimedVariant>& variants, const Counters& counters, const Rounds& rounds) {
-  std::vector<TimedVariant*> order;
-  for (TimedVariant& variant : variants) order.emplace_back(&variant)->WarmUp();
-  // A repetition counts one group of events, and every group must have its turn.
-  const int least = std::max(rounds.least, static_cast<int>(counters.Passes()));
-  Random random(rounds.seed);
-  const auto start = std::chrono::steady_clock::now();
-  const auto wants_more = [&](int round) {
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    return rounds.most > 0 && std::ranges::any_of(variants, [&](const TimedVariant& variant) {
-             return (round < rounds.most && variant.Unstable()) || variant.AwaitsQuiet(taken.count());
-           });
-  };
-  for (int round = 0; round < least || wants_more(round); ++round) {
-    std::ranges::shuffle(order, random);
-    RunRound(order, round);
-    if (rounds.after_each) rounds.after_each();
-  }
-}
-
-using VariantCursor = std::deque<TimedVariant>::const_iterator;
-
-// Takes the candidate's variants from `next`. If one of them failed, so did the candidate.
-Measurement TakeFastest(const Candidate& candidate, VariantCursor& next, const TimedVariant* dry_run) {
-  const VariantCursor first = next;
-  next += std::ssize(candidate.variants);
-  if (first == next || std::ranges::any_of(first, next, &TimedVariant::Failed)) return {};
-  return std::ranges::min_element(first, next, {}, &TimedVariant::Nanoseconds)->Result(dry_run);
+template <class Figure>
+std::vector<double> Column(const std::vector<Repetition>& repetitions, Figure figure) {
+  std::vector<double> column(repetitions.size());
+  std::ranges::transform(repetitions, column.begin(),
+                         [&](const Repetition& each) { return std::invoke(figure, each); });
+  return column;
 }
 
 }  // namespace
 
-std::vector<std::vector<Measurement>> TimeSets(std::span<const CandidateSet> sets, const Counters& counters,
-                                               const Rounds& rounds) {
-  std::deque<TimedVariant> variants;
-  const auto enter = [&](const Candidate& candidate) {
-    for (const Workload& work : candidate.variants) variants.emplace_back(work, counters, rounds);
-  };
-  for (const CandidateSet& set : sets) {
-    if (set.dry_run) variants.emplace_back(*set.dry_run, counters, rounds);
-    std::ranges::for_each(set.candidates, enter);
-    enter(set.twin);
-  }
-  RunRounds(variants, counters, rounds);
+// One candidate, and what has been measured of it.
+class TimedCase::Entry {
+ public:
+  Entry(const Candidate& candidate, const TimedCase& owner)
+      : candidate_(candidate), owner_(owner), failed_(!candidate.variants) {}
 
-  std::vector<std::vector<Measurement>> results;
-  VariantCursor next = variants.cbegin();
-  for (const CandidateSet& set : sets) {
-    const TimedVariant* dry_run = set.dry_run ? &*next++ : nullptr;
-    std::vector<Measurement>& rows = results.emplace_back();
-    for (const Candidate& candidate : set.candidates) rows.push_back(TakeFastest(candidate, next, dry_run));
-    const Measurement twin = TakeFastest(set.twin, next, dry_run);
-    const double ratio = rows.empty() ? NAN : TimeRatio(rows.at(set.twin_of), twin).value;
+  // Adds a task for each variant, and the memory that they keep.
+  void BeginTrial(std::vector<std::function<void()>>& tasks, ByteSpans& memory) {
+    Attempt([&] {
+      for (Workload& work : candidate_.variants()) {
+        const auto known = known_.try_emplace({work.row.kernel, work.row.prefetch}, work, owner_).first;
+        memory.insert(memory.end(), work.memory.begin(), work.memory.end());
+        running_.push_back({std::move(work), &known->second});
+      }
+      failed_ = running_.empty();
+    });
+    for (Running& variant : running_) {
+      tasks.emplace_back([this, &variant] { Attempt([&] { Repeat(variant); }); });
+    }
+  }
+
+  void EndTrial() {
+    if (!failed_) {
+      const Running& fastest = *std::ranges::min_element(running_, {}, [](const Running& variant) {
+        return Median(Column(variant.repetitions, &Repetition::ns)).value;
+      });
+      ++fastest.known->wins;
+      repetitions_.insert(repetitions_.end(), fastest.repetitions.begin(), fastest.repetitions.end());
+    }
+    running_.clear();
+  }
+
+  bool Timed() const { return !failed_ && !repetitions_.empty(); }
+
+  Measurement Result(const Entry* dry_run = nullptr) const {
+    if (!Timed()) return {};
+    Measurement row{Winner().Described()};
+    row.trials = owner_.trials_;
+    row.looks = owner_.case_.unclear ? kLooks : 1;
+    row.samples = Column(repetitions_, &Repetition::ns);
+    row.cpu_samples = Column(repetitions_, &Repetition::cpu_ns);
+    row.clock_ghz = Median(Column(repetitions_, &Repetition::clock_ghz)).value;
+    SummarizeSamples(row);
+    std::vector<Counts> counts = Winner().ReadCounts();
+    if (dry_run != nullptr && dry_run->Timed()) {
+      row.harness_ns = Median(Column(dry_run->repetitions_, &Repetition::ns)).value;
+      std::ranges::transform(counts, dry_run->Winner().ReadCounts(), counts.begin(), &Counts::Less);
+    }
+    for (size_t thread = 0; counts.size() > 1 && thread < counts.size(); ++thread) {
+      ReaderRow& reader = row.readers.emplace_back(ReaderOf(row));
+      reader.thread = thread;
+      reader.cpu = Winner().First().threads->Cpu(thread);
+      reader.ns = AcrossTrials(
+          Column(repetitions_, [&](const Repetition& each) { return each.thread_ns[thread]; }), row);
+      reader.counts = counts[thread];
+    }
+    row.counts = MeanCounts(counts);
+    if (Winner().First().starts_threads) row.counts.status = "threads not counted";
+    return row;
+  }
+
+ private:
+  struct Known {
+    Known(const Workload& work, const TimedCase& owner)
+        : repeater(work, owner.counters_, owner.case_.schedule.seconds) {}
+    Repeater repeater;
+    int wins = 0;
+  };
+  struct Running {
+    Workload work;
+    Known* known;
+    std::vector<Repetition> repetitions;
+  };
+
+  void Repeat(Running& variant) const {
+    const auto& simulate = owner_.case_.simulate;
+    variant.repetitions.push_back(simulate ? Repetition{simulate(variant.work)}
+                                           : variant.known->repeater.Repeat(variant.work));
+  }
+
+  void Attempt(const std::function<void()>& work) {
+    if (failed_) return;
+    try {
+      work();
+    } catch (const std::runtime_error& error) {
+      if (!owner_.case_.on_failure) throw;
+      owner_.case_.on_failure(candidate_.filter, error);
+      failed_ = true;
+      known_.clear();
+    }
+  }
+
+  const Repeater& Winner() const {
+    return std::ranges::max_element(known_, {}, [](const auto& each) { return each.second.wins; })
+        ->second.repeater;
+  }
+
+  const Candidate& candidate_;
+  const TimedCase& owner_;
+  std::map<std::pair<std::string, std::string>, Known> known_;  // by kernel and prefetch
+  std::vector<Running> running_;                                // in this trial
+  std::vector<Repetition> repetitions_;                         // of each trial's fastest variant
+  bool failed_;
+};
+
+TimedCase::TimedCase(Case timed, const Counters& counters)
+    : case_(std::move(timed)),
+      counters_(counters),
+      random_(case_.schedule.seed),
+      due_(case_.schedule.trials) {
+  for (const CandidateSet& set : case_.sets) {
+    SetEntries& entries = sets_.emplace_back(SetEntries{
+        {}, std::make_unique<Entry>(set.twin, *this), std::make_unique<Entry>(set.dry_run, *this)});
+    for (const Candidate& candidate : set.candidates) entries.candidates.emplace_back(candidate, *this);
+  }
+}
+
+TimedCase::~TimedCase() = default;
+
+void TimedCase::RunTrial() {
+  std::vector<Entry*> entries;
+  for (SetEntries& set : sets_) {
+    for (Entry& entry : set.candidates) entries.push_back(&entry);
+    entries.insert(entries.end(), {set.twin.get(), set.dry_run.get()});
+  }
+  std::vector<std::function<void()>> tasks;
+  ByteSpans memory;
+  for (Entry* entry : entries) entry->BeginTrial(tasks, memory);
+  MoveToNewPages(memory, random_());
+  // A repetition counts one group of events, and every group must have its turn.
+  for (size_t round = 0; round < std::max<size_t>(case_.schedule.rounds, counters_.Passes()); ++round) {
+    std::ranges::shuffle(tasks, random_);
+    WithStackMoved(random_, [&] {
+      for (const auto& task : tasks) task();
+    });
+  }
+  for (Entry* entry : entries) entry->EndTrial();
+  if (++trials_ < due_) return;
+  const bool may_add = case_.unclear && due_ < case_.schedule.trials << (kLooks - 1);
+  if (may_add && case_.unclear(Rows())) due_ *= 2;
+  if (Finished()) CheckTwins();
+}
+
+std::vector<Measurements> TimedCase::Rows() const {
+  std::vector<Measurements> all;
+  for (size_t i = 0; i < sets_.size(); ++i) {
+    Measurements& rows = all.emplace_back();
+    for (const Entry& entry : sets_[i].candidates) rows.push_back(entry.Result(sets_[i].dry_run.get()));
+    const double ratio =
+        rows.empty() ? NAN : TimeRatio(rows.at(case_.sets[i].twin_of), sets_[i].twin->Result()).value;
     for (Measurement& row : rows) row.noise = std::max(ratio, 1 / ratio) - 1;
   }
-  return results;
+  return all;
+}
+
+void TimedCase::CheckTwins() const {
+  for (size_t i = 0; i < sets_.size(); ++i) {
+    if (!sets_[i].twin->Timed()) continue;
+    const Measurement original = sets_[i].candidates.at(case_.sets[i].twin_of).Result();
+    const Estimate ratio = TimeRatio(sets_[i].twin->Result(), original);
+    if (Judge(ratio, Within(kTwinTolerance, 1)) != Verdict::kFails) continue;
+    Warn(fmt::format(
+        "a second copy of {}{} took {} times as long as the first, so other ratios there may be off by as "
+        "much",
+        original.filter.empty() ? "one loop" : original.filter,
+        original.budget_bytes != 0 ? " at " + BytesText(original.budget_bytes) : "", IntervalText(ratio)));
+  }
+}
+
+Measurements Time(const CandidateSet& set, const Counters& counters, const Schedule& schedule) {
+  TimedCase timed({{set}, schedule}, counters);
+  while (!timed.Finished()) timed.RunTrial();
+  return timed.Rows().front();
 }
 
 }  // namespace lb

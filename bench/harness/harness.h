@@ -1,76 +1,100 @@
-// The one loop that times anything, on Google Benchmark. It checks each candidate's answers, runs them all in
-// interleaved rounds beside an A/A twin, and reads the hardware counters.
+// The one loop that times anything. Its unit of evidence is the trial: a few interleaved rounds of all
+// candidates, with pages and tuning of their own. Every interval is taken across trials.
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <vector>
+#include <memory>
 
 #include "base/error.h"
-#include "bench/harness/thread_group.h"
+#include "base/random.h"
+#include "bench/harness/workload.h"
 #include "measure/counters/counters.h"
-#include "results/timing.h"
 
 namespace lb {
 
-// Work that is ready to be timed. A repetition is `prepare`, one or more of `pass`, and `finish`; only the
-// passes are timed and counted.
-struct Workload {
-  TimingRow row;                  // the columns that are known beforehand
-  double ops = 1;                 // in one pass, over all threads
-  std::function<void()> prepare;  // optional: warms the caches, or resets what a pass changes
-  std::function<void()> pass;
-  // Throws Failure if the answers are wrong. It follows the first repetition's passes, before `finish`.
-  std::function<void()> check;
-  std::function<void()> finish;              // optional
-  std::function<void(TimingRow&)> describe;  // optional: adds the columns that are known at the end
-  bool once = false;                         // a repetition is exactly one pass, as a build needs
-  Prefetch::Into prefetch = Prefetch::kOff;  // in software, which some counters cannot see
-  ThreadGroup* threads = nullptr;            // that a pass runs on, if not the calling thread alone
-  bool starts_threads = false;               // of its own, which the counters cannot follow
-  // Where rounds may be added, they go on for up to this many seconds until this work has run undisturbed.
-  double patience = 0;
-};
-
-// One or more variants of one piece of work. All are timed, and the fastest counts.
 struct Candidate {
   Candidate() = default;
-  Candidate(Workload only) : variants{std::move(only)} {}
-  std::vector<Workload> variants;
+  Candidate(const Workload& only) : filter(only.row.filter), variants([only] { return Variants{only}; }) {}
+  Candidate(std::string name, std::function<Variants()> make)
+      : filter(std::move(name)), variants(std::move(make)) {}
+
+  std::string filter;
+  // Called for each trial, so any tuning belongs in it. All are timed, and the trial's fastest counts. With
+  // none the candidate gets no time.
+  std::function<Variants()> variants;
 };
 
 struct CandidateSet {
   std::vector<Candidate> candidates;
-  // The A/A twin: candidate `twin_of` made again, in memory of its own. Their difference is the noise.
+  // The A/A twin: candidate `twin_of` made again, in memory of its own. It checks the method, which should
+  // find no difference between them.
   Candidate twin;
   size_t twin_of = 0;
-  std::optional<Workload> dry_run;  // the same loop with nothing to measure in it
+  Candidate dry_run;  // optional: the same loop with nothing to measure in it
 };
 
-struct Rounds {
-  int least = 15;
-  int most = 0;            // rounds are added up to this many while any time is unstable
-  double seconds = 0.004;  // that a repetition should last
-  uint64_t seed = 1;       // of the order within each round
-  std::function<void()> after_each;
-  // Told of a candidate that throws Failure or BadInput, and so gets no time. Without it, that ends the
-  // timing.
-  std::function<void(const TimingRow& row, const std::runtime_error& error)> on_failure;
-};
-
-// The fastest variant's row, with its times, noise and counts.
+// A candidate's row. Its variant is the one that was fastest in the most trials.
 struct Measurement : TimingRow {
   std::vector<ReaderRow> readers;  // if it ran on several threads
   bool Failed() const { return samples.empty(); }
 };
+using Measurements = std::vector<Measurement>;
 
-// One for each candidate, in order. Every round runs each variant of every set once, in a fresh order, so
-// that a slow spell of the machine falls on all alike. Pin the thread first.
-std::vector<std::vector<Measurement>> TimeSets(std::span<const CandidateSet> sets, const Counters& counters,
-                                               const Rounds& rounds);
-inline std::vector<Measurement> Time(const CandidateSet& set, const Counters& counters,
-                                     const Rounds& rounds = {}) {
-  return TimeSets({&set, 1}, counters, rounds).front();
-}
+struct Schedule {
+  int trials = 12;
+  int rounds = 3;          // in each
+  double seconds = 0.002;  // that a repetition should last
+  uint64_t seed = 1;       // of the order within each round
+};
+
+// Sets whose candidates are all timed in the same rounds.
+struct Case {
+  std::vector<CandidateSet> sets;
+  Schedule schedule;
+  // Optional: whether a verdict that was asked for is still unclear. While it is, the trials are doubled,
+  // twice at most.
+  std::function<bool(const std::vector<Measurements>&)> unclear;
+  // Told of a candidate that throws Failure or BadInput, and so gets no time. Without it, that ends the
+  // timing.
+  std::function<void(const std::string& filter, const std::runtime_error& error)> on_failure;
+  // For tests of the statistics: gives a repetition's nanoseconds, and nothing is run.
+  std::function<double(const Workload&)> simulate;
+};
+
+// A case and its trials so far. Visit several in turn, so that each one's trials are far apart in time. Pin
+// the thread first.
+class TimedCase {
+ public:
+  TimedCase(Case timed, const Counters& counters);
+  TimedCase(const TimedCase&) = delete;
+  TimedCase& operator=(const TimedCase&) = delete;
+  ~TimedCase();
+
+  bool Finished() const { return trials_ >= due_; }
+  int Trials() const { return trials_; }
+  // Every round runs each variant once, in a new order, so that a slow spell falls on all alike.
+  void RunTrial();
+  // By set, one for each candidate.
+  std::vector<Measurements> Rows() const;
+
+ private:
+  class Entry;
+  struct SetEntries {
+    std::vector<Entry> candidates;
+    std::unique_ptr<Entry> twin;
+    std::unique_ptr<Entry> dry_run;
+  };
+
+  void CheckTwins() const;
+
+  const Case case_;
+  const Counters& counters_;
+  std::vector<SetEntries> sets_;
+  Random random_;
+  int trials_ = 0;
+  int due_;
+};
+
+// All the trials of one set.
+Measurements Time(const CandidateSet& set, const Counters& counters, const Schedule& schedule = {});
 
 }  // namespace lb

@@ -5,13 +5,12 @@
 
 #include "bench/harness/candidates.h"
 #include "bench/harness/checks.h"
-#include "filters/tune.h"
 
 namespace lb {
 namespace {
 
 // A Skylake server keeps the lower clock of 512-bit code for this long after that code has ended.
-constexpr std::chrono::milliseconds kClockSettles(2);
+constexpr std::chrono::milliseconds kClockRecovers(2);
 
 // The loop as the harness takes it. `filters` are those that it reads.
 Workload LoopWorkload(const LookupLoop& loop, const std::vector<const Filter*>& filters, Queries& queries,
@@ -40,20 +39,24 @@ Workload LoopWorkload(const LookupLoop& loop, const std::vector<const Filter*>& 
       for (const Filter* filter : filters) Warm(*filter);
     };
     if (filters.size() <= 1024) threads == 1 ? warm(0) : group->Run(warm);
-    const auto settled = std::chrono::steady_clock::now() + kClockSettles;
+    const auto settled = std::chrono::steady_clock::now() + kClockRecovers;
     do {
       ask(warm_keys);
     } while (std::chrono::steady_clock::now() < settled);
   };
+  ByteSpans memory = MemoryOf(filters);
+  memory.emplace_back(reinterpret_cast<const uint8_t*>(loop.queries.values.data()),
+                      loop.queries.values.size_bytes());
   return {.ops = static_cast<double>(pass_keys * threads),
           .prepare = prepare,
           .pass = [=] { ask(pass_keys); },
           .prefetch = loop.prefetch.into,
-          .threads = group};
+          .threads = group,
+          .memory = std::move(memory)};
 }
 
 LookupLoop LoopOf(const std::vector<const Filter*>& filters, Isa isa, size_t variant, Keys queries,
-                  Calls calls) {
+                  const Calls& calls) {
   LookupLoop loop = {{}, queries, calls.mode, calls.batch};
   for (const Filter* filter : filters) {
     const LookupKernels kernels = KernelsFor(*filter, isa, queries.form);
@@ -62,17 +65,6 @@ LookupLoop LoopOf(const std::vector<const Filter*>& filters, Isa isa, size_t var
   }
   return loop;
 }
-
-// All the answers of a loop, in little memory.
-struct Digest {
-  explicit Digest(const std::vector<uint8_t>& answers)
-      : hash(std::hash<std::string_view>()({reinterpret_cast<const char*>(answers.data()), answers.size()})),
-        positives(std::ranges::count(answers, 1)) {}
-  bool operator==(const Digest&) const = default;
-
-  size_t hash;
-  uint64_t positives;
-};
 
 }  // namespace
 
@@ -83,9 +75,19 @@ Queries::Queries(Keys keys, std::shared_ptr<const void> bytes)
   std::ranges::copy(keys.values, buffer_.As<uint64_t>());
 }
 
-Candidate LookupCandidate(TimingRow row, const std::vector<const Filter*>& filters, Isa isa, Queries& queries,
-                          Calls calls) {
-  constexpr size_t kTrialKeys = 16384;
+ByteSpans MemoryOf(const std::vector<const Filter*>& filters) {
+  ByteSpans memory;
+  for (const Filter* filter : filters) {
+    for (const Region& region : filter->Memory()) {
+      if (region.data != nullptr) memory.emplace_back(region.data, region.bytes);
+    }
+  }
+  return memory;
+}
+
+Variants TunedLookups(TimingRow row, const std::vector<const Filter*>& filters, Isa isa, Queries& queries,
+                      const Calls& calls) {
+  constexpr size_t kTuningKeys = 16384;
   const Keys all = queries.All();
   const LookupKernels kernels = KernelsFor(*filters.front(), isa, all.form);
   std::vector<LookupLoop> loops;
@@ -94,43 +96,48 @@ Candidate LookupCandidate(TimingRow row, const std::vector<const Filter*>& filte
   LookupLoop plain =
       LoopOf(filters, BestIsa(), 0, all, {.batch = filters.size() == 1 ? all.size() : calls.batch});
   plain.prefetch = {Prefetch::kL1, 64};
-  const Digest expected(plain.Answers());
   row.isa = IsaName(kernels.front().isa);
   row.mode = ModeName(calls.mode);
   row.batch = calls.batch;
   row.threads = calls.threads != nullptr ? calls.threads->size() : 1;
   row.queries = all.size();
-  if (row.tests_keys) row.positives = expected.positives;
 
   std::vector<Tuned> finalists = {{kernels.front()}};
   if (calls.mode == Mode::kBatch) {
     std::vector<uint8_t> scratch(calls.batch);
     Warm(*filters.front());
-    finalists = Finalists(kernels, filters.front()->Bytes(), calls.batch, [&](const Tuned& tuned) {
-      loops[tuned.variant].prefetch = tuned.prefetch;
-      loops[tuned.variant].Run(queries.Take(kTrialKeys), kTrialKeys, scratch.data());
-    });
+    finalists = Finalists(
+        kernels, filters.front()->Bytes(), calls.batch,
+        [&](const Tuned& tuned) {
+          loops[tuned.variant].prefetch = tuned.prefetch;
+          loops[tuned.variant].Run(queries.Take(kTuningKeys), kTuningKeys, scratch.data());
+        },
+        calls.pins);
   }
-  Candidate candidate;
+  Variants variants;
   for (const Tuned& tuned : finalists) {
     LookupLoop loop = loops[tuned.variant];
     loop.prefetch = tuned.prefetch;
-    Workload& work = candidate.variants.emplace_back(LoopWorkload(loop, filters, queries, calls.threads));
+    Workload& work = variants.emplace_back(LoopWorkload(loop, filters, queries, calls.threads));
     work.row = row;
     if (calls.mode == Mode::kBatch) {
       work.row.kernel = tuned.kernel.name;
       if (tuned.kernel.prefetches) work.row.prefetch = PrefetchName(tuned.prefetch);
     }
+    const auto positives = std::make_shared<uint64_t>();
     work.check = [=] {
-      if (Digest(loop.Answers()) == expected) return;
+      const std::vector<uint8_t> answers = loop.Answers();
+      *positives = std::ranges::count(answers, 1);
+      if (answers == plain.Answers()) return;
       throw Failure(fmt::format("{}: the timed {} lookup changes its answers, so it gets no time", row.filter,
                                 row.isa));
     };
+    if (row.tests_keys) work.describe = [=](TimingRow& described) { described.positives = *positives; };
   }
-  return candidate;
+  return variants;
 }
 
-Workload DryLookups(Queries& queries, Calls calls) {
+Workload DryLookups(Queries& queries, const Calls& calls) {
   const LookupLoop loop = {{DryTarget()}, queries.All(), calls.mode, calls.batch};
   Workload work = LoopWorkload(loop, {}, queries, calls.threads);
   work.check = [loop] {
@@ -139,16 +146,18 @@ Workload DryLookups(Queries& queries, Calls calls) {
   return work;
 }
 
-std::vector<Measurement> TimeLookups(std::span<const BuiltFilter> filters, const BuiltFilter& twin,
-                                     Keys queries, const Counters& counters, const Rounds& rounds) {
+Measurements TimeLookups(std::span<const BuiltFilter> filters, const BuiltFilter& twin, Keys queries,
+                         const Counters& counters, const Schedule& schedule) {
   Queries shared(queries);
   const auto candidate = [&](const BuiltFilter& built) {
     CheckAnswers(built.name, *built.filter, std::array{built.isa, BestIsa()}, built.held, queries);
-    return LookupCandidate({.filter = built.name}, {built.filter}, built.isa, shared, {});
+    return Candidate(built.name, [&] {
+      return TunedLookups({.filter = built.name}, {built.filter}, built.isa, shared, {});
+    });
   };
   CandidateSet set = {.twin = candidate(twin), .dry_run = DryLookups(shared, {})};
   std::ranges::transform(filters, std::back_inserter(set.candidates), candidate);
-  return Time(set, counters, rounds);
+  return Time(set, counters, schedule);
 }
 
 }  // namespace lb

@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "base/units.h"
-#include "bench/harness/session.h"
 #include "measure/machine.h"
 
 namespace lb {
@@ -17,83 +16,6 @@ namespace {
 Plan Served(Plan plan, const Job& job) {
   std::erase_if(plan.filters, [&](const FilterSpec& spec) { return !job.kind->Serves(*spec.design); });
   return plan;
-}
-
-// Every job at every scale, in the order of measuring.
-std::vector<std::pair<const Job*, Scale>> Sessions(const Plan& plan) {
-  std::vector<std::pair<const Job*, Scale>> sessions;
-  for (const Scale scale : plan.scales) {
-    for (const Job& job : plan.jobs) {
-      if (!job.kind->filter_keys) sessions.emplace_back(&job, scale);
-    }
-  }
-  for (const Job& job : plan.jobs) {
-    if (!job.kind->filter_keys) continue;
-    const std::vector<uint64_t> each = job.kind->filter_keys(job);
-    const uint64_t keys = std::accumulate(each.begin(), each.end(), uint64_t{0});
-    const std::optional<double> own = job.kind->bits_per_key ? job.kind->bits_per_key(job) : std::nullopt;
-    for (const double bits : own ? std::vector{*own} : plan.bits_per_key)
-      sessions.emplace_back(&job, Scale{keys, BytesAtBits(keys, bits)});
-  }
-  return sessions;
-}
-
-// With all the plan's filters in memory at once, and the twin.
-double MemoryOfAll(const Plan& plan, const Job& job, const KeySource& source, Scale scale) {
-  constexpr double kMappingSlack = 4 << 20;
-  const auto keys = static_cast<double>(scale.keys);
-  const double each = static_cast<double>(scale.bytes) + kMappingSlack;
-  std::vector<const FilterSpec*> order = BuildOrder(plan);
-  order.push_back(&Twin(plan));
-  double held = 0;
-  double peak = 0;
-  bool bytes_too = false;
-  for (const FilterSpec* spec : order) {
-    held = job.kind->builds_every_round ? each : held + each;
-    peak = std::max(peak, held + keys * spec->design->build_bytes_per_key);
-    bytes_too |= spec->design->takes_bytes && source.FileKeys();
-  }
-  const double lists = 8 * keys + 24 * static_cast<double>(QueryCount(scale.bytes));
-  return peak + lists * (bytes_too ? 2 : 1) + keys * job.kind->bytes_per_key;
-}
-
-double SessionCost(const Plan& served, const Job& job, Scale scale) {
-  double cost = TimingCost(served, job, scale);
-  if (job.kind->builds_every_round) return cost;
-  for (const FilterSpec& spec : served.filters) cost += BuildCost(spec, scale);
-  return cost + BuildCost(Twin(served), scale);
-}
-
-// NaN where the kernels hash for themselves.
-double TimeHash(const KeySource& source, const Counters& counters) {
-  if (OfIntegers(source.HashUsed())) return NAN;
-  const auto hashing = [&]() -> Workload {
-    const KeyList sample = source.SampleBytes(1 << 17);
-    const auto sum = [sample, hash = source.HashUsed()] {
-      uint64_t total = 0;
-      for (const uint64_t key : sample.values)
-        total += HashBytes(hash, *reinterpret_cast<const std::string_view*>(key));
-      return total;
-    };
-    const auto timed = std::make_shared<uint64_t>();
-    return {.ops = static_cast<double>(sample.values.size()),
-            .pass = [=] { *timed = sum(); },
-            .check =
-                [timed, expected = sum()] {
-                  if (*timed != expected) throw Failure("the timed hash changes its results");
-                }};
-  };
-  return Time({{hashing()}, hashing()}, counters).front().ns.value;
-}
-
-void WarnOfFewQueries(const KeySource& source) {
-  constexpr size_t kFewQueries = 65536;
-  const size_t count = source.HasQueryFile() ? source.FileQueries().View().size() : kFewQueries;
-  if (count >= kFewQueries) return;
-  Warn(
-      fmt::format("the query file's {} queries are asked over and over, so caches and the branch predictor "
-                  "may learn them",
-                  count));
 }
 
 }  // namespace
@@ -127,50 +49,50 @@ std::vector<const FilterSpec*> BuildOrder(const Plan& plan) {
   return order;
 }
 
-double BuildCost(const FilterSpec& spec, Scale scale) {
-  const double ns_a_key = spec.design->tests_keys ? 8 + 2 * spec.design->build_bytes_per_key : 0;
-  return 1e6 + 0.5 * static_cast<double>(scale.bytes) + ns_a_key * static_cast<double>(scale.keys);
-}
-
-Rounds RoundsOf(const Plan& plan, const Job& job, Scale scale) {
-  if (plan.repetitions) return {.least = *plan.repetitions};
-  if (!job.kind->builds_every_round) return {.least = 21, .most = 61};
-  if (scale.keys <= 1 << 20) return {.least = 15, .most = 31};
-  return {.least = scale.keys <= 1 << 24 ? 7 : 3};
-}
-
-double TimingCost(const Plan& plan, const Job& job, Scale scale) {
-  const Rounds rounds = RoundsOf(plan, job, scale);
-  const auto times = [&](WorkloadKind::Heeds list, size_t length) {
-    return (job.kind->heeds & list) != 0 ? static_cast<double>(std::max<size_t>(length, 1)) : 1;
-  };
-  double a_round = 0;
-  for (const FilterSpec& spec : plan.filters) {
-    const double one = job.kind->builds_every_round ? BuildCost(spec, scale) : 2e9 * rounds.seconds;
-    a_round +=
-        one * static_cast<double>((spec.design->own_isa ? 1 : plan.isas.size()) + (&spec == &Twin(plan)));
+std::vector<PlanStep> StepsOf(const Plan& plan) {
+  std::vector<PlanStep> steps;
+  for (const Scale scale : plan.scales) {
+    for (const Job& job : plan.jobs) {
+      if (!job.kind->filter_keys) steps.push_back({Served(plan, job), &job, scale});
+    }
   }
-  return a_round * std::midpoint(rounds.least, std::max(rounds.least, rounds.most)) *
-         times(WorkloadKind::kModes, plan.modes.size()) * times(WorkloadKind::kBatches, plan.batches.size()) *
-         times(WorkloadKind::kHitRates, plan.hit_rates.size()) *
-         times(WorkloadKind::kThreads, plan.threads.size()) * times(WorkloadKind::kLoads, plan.loads.size());
+  for (const Job& job : plan.jobs) {
+    if (!job.kind->filter_keys) continue;
+    const std::vector<uint64_t> each = job.kind->filter_keys(job);
+    const uint64_t keys = std::accumulate(each.begin(), each.end(), uint64_t{0});
+    const std::optional<double> own = job.kind->bits_per_key ? job.kind->bits_per_key(job) : std::nullopt;
+    for (const double bits : own ? std::vector{*own} : plan.bits_per_key)
+      steps.push_back({Served(plan, job), &job, {keys, BytesAtBits(keys, bits)}});
+  }
+  return steps;
 }
 
-double PlanCost(const Plan& plan) {
-  double cost = 0;
-  for (const auto& [job, scale] : Sessions(plan)) {
-    if (const Plan served = Served(plan, *job); !served.filters.empty())
-      cost += SessionCost(served, *job, scale);
+double MemoryNeeded(const PlanStep& step, const KeySource& source) {
+  constexpr double kMappingSlack = 4 << 20;
+  if (step.plan.filters.empty()) return 0;
+  const WorkloadKind& kind = *step.job->kind;
+  const auto keys = static_cast<double>(step.scale.keys);
+  const double each = static_cast<double>(step.scale.bytes) + kMappingSlack;
+  std::vector<const FilterSpec*> order = BuildOrder(step.plan);
+  order.push_back(&Twin(step.plan));
+  double held = 0;
+  double peak = 0;
+  bool bytes_too = false;
+  for (const FilterSpec* spec : order) {
+    held = kind.builds_every_round ? each : held + each;
+    peak = std::max(peak, held + keys * spec->design->build_bytes_per_key);
+    bytes_too |= spec->design->takes_bytes && source.FileKeys();
   }
-  return cost;
+  // A list of queries for each hit rate, and two more while one is made.
+  const size_t query_lists = 2 + std::max<size_t>(step.plan.hit_rates.size(), 1);
+  const double lists = 8 * (keys + static_cast<double>(query_lists * QueryCount(step.scale.bytes)));
+  return peak + lists * (bytes_too ? 2 : 1) + keys * kind.bytes_per_key;
 }
 
 double MemoryNeeded(const Plan& plan, const KeySource& source, Scale scale) {
   double most = 0;
-  for (const Job& job : plan.jobs) {
-    if (const Plan served = Served(plan, job); !served.filters.empty())
-      most = std::max(most, MemoryOfAll(served, job, source, scale));
-  }
+  for (const Job& job : plan.jobs)
+    most = std::max(most, MemoryNeeded({Served(plan, job), &job, scale}, source));
   return most;
 }
 
@@ -185,13 +107,12 @@ void CheckPlan(const Plan& plan, const KeySource& source) {
       throw BadInput(fmt::format("--threads {}: {} does not declare thread-safe reads", threads, spec.label));
     }
   }
-  for (const auto& [job, scale] : Sessions(plan)) {
+  for (const auto& [served, job, scale] : StepsOf(plan)) {
     const std::string flag = job->Flag();
-    if (Served(plan, *job).filters.empty()) {
+    if (served.filters.empty()) {
       throw BadInput(fmt::format("{}: {} {}", flag, plan.filters.front().label, job->kind->needs_text));
     }
-    if (source.HasQueryFile() && job->kind->op == "lookup" &&
-        (job->kind->heeds & WorkloadKind::kQueryFile) == 0) {
+    if (source.HasQueryFile() && job->kind->op == "lookup" && !job->kind->Uses(WorkloadKind::kQueryFile)) {
       throw BadInput(flag + " generates its queries, so it cannot go with --query-file");
     }
     if (source.FileKeys().value_or(scale.keys) < scale.keys) {
@@ -204,29 +125,6 @@ void CheckPlan(const Plan& plan, const KeySource& source) {
                                                        : fmt::format("{} filters", plan.filters.size()),
                               BytesText(static_cast<double>(scale.bytes)), scale.keys));
   }
-}
-
-int Measure(const Plan& plan, const KeySource& source, const Counters& counters, Progress& progress,
-            const RecordSink& sink) {
-  // Said with the first rows, so that a plan that yields none leaves only its error.
-  const RecordSink with_notes = [&](Records records) {
-    for (const std::string& note : counters.Notes()) Warn(note);
-    WarnOfFewQueries(source);
-    sink(std::move(records));
-  };
-  Campaign campaign = {source, counters, progress, with_notes, TimeHash(source, counters)};
-  uint64_t stored_keys = 0;
-  for (const auto& [job, scale] : Sessions(plan)) {
-    if (std::exchange(stored_keys, scale.keys) != scale.keys)
-      std::ranges::fill(campaign.stored, std::nullopt);
-    const Plan served = Served(plan, *job);
-    if (served.filters.empty()) continue;
-    const double done = progress.Done() + SessionCost(served, *job, scale);
-    Session session(campaign, served, *job, scale);
-    job->kind->measure(session, *job);
-    progress.Advance(done - progress.Done());
-  }
-  return campaign.status;
 }
 
 }  // namespace lb

@@ -1,31 +1,33 @@
-// What `run`, `targets` and `advise` measure, and the measuring of it.
+// What `run`, `targets` and `advise` measure.
 #pragma once
 
 #include <functional>
 #include <map>
 
-#include "base/progress.h"
 #include "bench/harness/lookup_loop.h"
 #include "filters/design.h"
+#include "filters/tune.h"
 #include "keys/source.h"
-#include "results/record.h"
+#include "results/timing.h"
 
 namespace lb {
 
-class Counters;
-class Session;
 struct Job;
+struct JobInputs;
+struct Work;
 
 // An operation for --op, or for --op lookup a --workload. Each is one file of bench/workloads.
 struct WorkloadKind {
-  // The parts of a Plan that it heeds. A flag that no job heeds gets a warning.
-  enum Heeds : uint8_t {
+  // The parts of a Plan that it uses. A flag that no job uses gets a warning.
+  enum Part : uint8_t {
     kModes = 1,
     kBatches = 2,
     kHitRates = 4,
     kThreads = 8,
     kQueryFile = 16,
-    kLoads = 32
+    kLoads = 32,
+    kKernel = 64,
+    kPrefetch = 128
   };
 
   std::string op;
@@ -33,7 +35,7 @@ struct WorkloadKind {
   std::string summary;
   std::vector<Parameter> parameters;
   std::vector<std::string> lists;  // the parameters that take several values, split by '/'
-  int heeds = 0;
+  int uses = 0;
   // Optional: the ability that a design needs, and in words. The default filters are then all that have it,
   // unless the ability is only to hold keys.
   bool Design::*needs = nullptr;
@@ -44,12 +46,14 @@ struct WorkloadKind {
   std::function<std::vector<uint64_t>(const Job&)> filter_keys;
   // Optional, with `filter_keys`: the bits a key over all, if the parameters fix them too.
   std::function<std::optional<double>(const Job&)> bits_per_key;
-  std::function<void(Session&, const Job&)> measure;
+  // What to build and time. The inputs outlive it.
+  std::function<std::vector<Work>(const JobInputs&)> prepare;
 
+  bool Uses(Part part) const { return (uses & part) != 0; }
   bool Serves(const Design& design) const { return needs == nullptr || design.*needs; }
 };
 
-// A workload with its parameters settled: what `--workload lsm:files=300,probes=5` names.
+// A workload with its parameters resolved: what `--workload lsm:files=300,probes=5` names.
 struct Job {
   const WorkloadKind* kind = nullptr;
   std::string label;                                       // as the user wrote it; rows show this
@@ -75,9 +79,31 @@ struct Plan {
   std::vector<double> loads;
   Pages pages = Pages::kHuge;
   std::map<std::string, uint64_t> budgets;  // by label: a filter's own bytes, in place of the scale's
-  std::optional<int> repetitions;           // by default, as many as a steady time takes
+  std::optional<int> repetitions;           // rounds in each trial
   double rate_spread = 0.05;                // to which false-positive rates are sampled
+  std::optional<int> trials;                // by default, as many as a case's cost allows
+  Pins pins;
+  std::string baseline;  // the label of the filter whose time the others' are set against
+  // Optional: whether a verdict on one case's rows is still unclear, which adds trials unless `trials` is
+  // given.
+  std::function<bool(const std::vector<TimingRow>&)> unclear;
+  // Several steps are held at once within this, which leaves some of 4 GiB for what the estimates leave out.
+  double memory_limit = 3.5 * (uint64_t{1} << 30);
 };
+
+// One job at one scale.
+struct PlanStep {
+  Plan plan;  // with only the filters that the job serves
+  const Job* job;
+  Scale scale;
+};
+// In the order of measuring.
+std::vector<PlanStep> StepsOf(const Plan& plan);
+
+// The filter that is timed twice, as a check on the method.
+const FilterSpec& Twin(const Plan& plan);
+// Those that need the most working memory first, while the least is held.
+std::vector<const FilterSpec*> BuildOrder(const Plan& plan);
 
 // In whole lines.
 uint64_t BytesAtBits(uint64_t keys, double bits_per_key);
@@ -85,21 +111,11 @@ uint64_t BytesAtBits(uint64_t keys, double bits_per_key);
 // Enough that no branch predictor learns them, and that their lines are most of a filter or outgrow a cache.
 size_t QueryCount(uint64_t filter_bytes);
 
-// The most memory that one scale of the plan holds at once.
+// The most memory that a step holds at once, and that any of the plan's does at one scale.
+double MemoryNeeded(const PlanStep& step, const KeySource& source);
 double MemoryNeeded(const Plan& plan, const KeySource& source, Scale scale);
 
 // Throws BadInput for a plan that this machine or these keys cannot serve.
 void CheckPlan(const Plan& plan, const KeySource& source);
-
-// Roughly the nanoseconds that it takes, for a Progress.
-double PlanCost(const Plan& plan);
-
-using RecordSink = std::function<void(Records)>;
-
-// Hands over the records of each set of rounds as it ends. Call it on a pinned thread. A filter that cannot
-// be built, or that answers wrongly, gets a warning and no time, and the rest go on. Returns the exit status
-// that this deserves: 1 for any wrong answer, or else 2 for any filter that did not fit.
-int Measure(const Plan& plan, const KeySource& source, const Counters& counters, Progress& progress,
-            const RecordSink& sink);
 
 }  // namespace lb

@@ -23,6 +23,7 @@ constexpr double kMostBuildRatio = 1.2;
 constexpr double kMostLookupRatio = 1.05;
 constexpr double kMostInsertNs = 1000;
 constexpr double kMostResidentKib = 20;
+constexpr Schedule kLongPasses = {.trials = 9, .rounds = 1};
 
 void RequireHeld(const Public& filter, std::span<const uint64_t> keys) {
   if (std::ranges::all_of(keys.first(std::min<size_t>(keys.size(), 1 << 16)),
@@ -56,16 +57,16 @@ Workload PublicLookups(const Public& filter, std::span<const uint64_t> held, Que
 }
 
 // The set's second candidate is the library's, and its first the harness's.
-TargetRow OverHarness(const CandidateSet& set, const Counters& counters, const Rounds& rounds,
+TargetRow OverHarness(const CandidateSet& set, const Counters& counters, const Schedule& schedule,
                       TargetRow row) {
-  const std::vector<Measurement> times = Time(set, counters, rounds);
+  const Measurements times = Time(set, counters, schedule);
   row.isa = IsaName(BestIsa());
   row.mode = ModeName(Mode::kBatch);
   row.rival = "the harness";
   row.measure = "time";
   row.ratio = TimeRatio(times[1], times[0]);
   row.noise = times[1].noise;
-  row.verdict = TargetWord(Judge(row.ratio, AtMost(row.bound), row.noise));
+  row.verdict = TargetWord(Judge(row.ratio, AtMost(row.bound)));
   return row;
 }
 
@@ -76,7 +77,7 @@ void AddRatios(Records& records, const std::string& design, size_t bytes, const 
   const Workload build = BuildWorkload(job);
   records.push_back(
       OverHarness({{build, PublicBuilds(design, keys, bytes, build.ops)}, BuildWorkload(job)}, counters,
-                  {.least = keys.size() > 1 << 20 ? 7 : 21},
+                  keys.size() > 1 << 20 ? kLongPasses : Schedule(),
                   {.filter = label, .op = "build", .budget_bytes = bytes, .bound = kMostBuildRatio}));
 
   Allocator allocator;
@@ -85,12 +86,14 @@ void AddRatios(Records& records, const std::string& design, size_t bytes, const 
   const Public filter = Public::Build(design, keys, bytes);
   Queries queries(Keys{AbsentKeys(1, kTimedQueries)});
   const auto lookups = [&](size_t i) {
-    return LookupCandidate({.filter = design}, {own[i].get()}, BestIsa(), queries, {.batch = kPublicBatch});
+    return Candidate(design, [&, i] {
+      return TunedLookups({.filter = design}, {own[i].get()}, BestIsa(), queries, {.batch = kPublicBatch});
+    });
   };
   const Candidate harness = lookups(0);
   records.push_back(OverHarness(
-      {{harness, PublicLookups(filter, keys, queries, harness.variants[0].ops)}, lookups(1)}, counters,
-      {.least = 31}, {.filter = label, .op = "lookup", .budget_bytes = bytes, .bound = kMostLookupRatio}));
+      {{harness, PublicLookups(filter, keys, queries, harness.variants()[0].ops)}, lookups(1)}, counters, {},
+      {.filter = label, .op = "lookup", .budget_bytes = bytes, .bound = kMostLookupRatio}));
 }
 
 // A design that grows starts 16 times too small, so that its time includes the growing.
@@ -126,7 +129,7 @@ void AddInserts(Records& records, const Counters& counters) {
     if (set.candidates.empty()) set.twin = SingleInserts(design, keys);
     set.candidates.emplace_back(SingleInserts(design, keys));
   }
-  for (const Measurement& time : Time(set, counters, {.least = 7})) {
+  for (const Measurement& time : Time(set, counters, kLongPasses)) {
     records.push_back(
         JudgeTarget("library", "ns a single insert: " + time.filter, time.ns, AtMost(kMostInsertNs)));
   }

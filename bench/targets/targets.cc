@@ -79,7 +79,7 @@ TargetRow JudgeAgainst(const SpeedTarget& target, const TimingRow& ours,
     if (rival->filter != ours.filter) row.rival = rival->filter;
     row.ratio = speed ? TimeRatio(*rival, ours) : TimeRatio(ours, *rival);
     row.rival_clock_ghz = rival->clock_ghz;
-    row.verdict = TargetWord(Judge(row.ratio, target.bound, row.noise));
+    row.verdict = TargetWord(Judge(row.ratio, target.bound));
     rows.push_back(row);
   }
   return std::ranges::min(rows, {}, Standing);

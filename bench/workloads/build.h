@@ -1,11 +1,12 @@
 // Builds, for the workloads that charge them.
 #pragma once
 
-#include "bench/harness/session.h"
+#include "bench/harness/work.h"
 
 namespace lb {
 
-// The rows of every filter's build on that many threads; a design that cannot use them gets a warning.
-std::vector<Measurement> TimeBuilds(Session& session, size_t threads, double share);
+// Every filter's build, on each of the plan's numbers of threads; a design that cannot use them gets a
+// warning.
+std::vector<WorkCase> BuildCases(const JobInputs& inputs);
 
 }  // namespace lb

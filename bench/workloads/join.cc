@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 
 #include "bench/workloads/build.h"
@@ -74,29 +75,40 @@ class JoinLoop {
   std::vector<uint32_t> selected_;
 };
 
-// The table, and the stream of one hit rate.
-struct JoinInputs {
+// The probe side's keys, at one hit rate.
+struct JoinStream {
   const JoinTable& table;
-  Queries stream;
+  double hit_rate;
+  Queries keys;
   uint64_t expected = 0;  // the sum of its matches' rows
+  std::optional<KeyList> as_bytes;
 };
 
-Candidate JoinCandidate(TimingRow row, JoinInputs& inputs, size_t batch, const Filter* filter,
-                        Keys for_filter, Isa isa) {
-  const Keys stream = inputs.stream.All();
-  const Tuned tuned = filter != nullptr ? Tune(*filter, isa, for_filter, batch) : Tuned{{.isa = isa}};
+// A join's `kernel` is the filter's, and then how far ahead the table is prefetched: "gather table+8".
+Variants JoinVariants(TimingRow row, JoinStream& inputs, size_t batch, const Filter* filter, Keys for_filter,
+                      Isa isa, const Pins& pins) {
+  const Keys stream = inputs.keys.All();
+  const size_t table_part = std::min(pins.kernel.find(" table+"), pins.kernel.size());
+  const Tuned tuned = filter != nullptr ? Tune(*filter, isa, for_filter, batch,
+                                               {pins.kernel.substr(0, table_part), pins.prefetch})
+                                        : Tuned{{.isa = isa}};
+  row.hit_rate = inputs.hit_rate;
   const size_t pass = std::min(std::max<size_t>(batch, 32768), stream.size());
   row.isa = IsaName(tuned.kernel.isa);
   row.mode = ModeName(Mode::kBatch);
   row.batch = batch;
   row.queries = stream.size();
   if (filter != nullptr && tuned.kernel.prefetches) row.prefetch = PrefetchName(tuned.prefetch);
-  Candidate candidate;
+  Variants variants;
+  std::vector<std::string> names;
   for (const size_t ahead : {0, 8, 32}) {
+    row.kernel = names.emplace_back(
+        fmt::format("{}{}table+{}", tuned.kernel.name, filter != nullptr ? " " : "", ahead));
+    if (filter != nullptr && table_part < pins.kernel.size() && row.kernel != pins.kernel) continue;
     const auto loop =
         std::make_shared<JoinLoop>(inputs.table, stream, batch, ahead, filter, for_filter, tuned, isa);
     const auto join = [=, &inputs, sum = std::make_shared<uint64_t>()] {
-      *sum += loop->Join(std::min(inputs.stream.Take(pass), stream.size() - pass), pass);
+      *sum += loop->Join(std::min(inputs.keys.Take(pass), stream.size() - pass), pass);
     };
     const auto prepare = [=] {
       if (filter != nullptr) Warm(*filter);
@@ -107,19 +119,20 @@ Candidate JoinCandidate(TimingRow row, JoinInputs& inputs, size_t batch, const F
       throw Failure(
           fmt::format("{}: the timed {} join loses matches, so it gets no time", row.filter, row.isa));
     };
-    row.kernel = fmt::format("{}{}table+{}", tuned.kernel.name, filter != nullptr ? " " : "", ahead);
-    candidate.variants.push_back({.row = row,
-                                  .ops = static_cast<double>(pass),
-                                  .prepare = prepare,
-                                  .pass = join,
-                                  .check = check,
-                                  .prefetch = std::max(tuned.prefetch.into, Prefetch::kL1)});
+    variants.push_back({.row = row,
+                        .ops = static_cast<double>(pass),
+                        .prepare = prepare,
+                        .pass = join,
+                        .check = check,
+                        .prefetch = std::max(tuned.prefetch.into, Prefetch::kL1),
+                        .memory = filter != nullptr ? MemoryOf({filter}) : ByteSpans()});
   }
-  return candidate;
+  if (variants.empty()) throw NoSuchKernel(pins, names);
+  return variants;
 }
 
 // The last row is the join with no filter. A filter's build counts on its fastest number of threads.
-void AddGains(std::vector<Measurement>& rows, const std::vector<Measurement>& builds, double probes_a_key) {
+void AddGains(Measurements& rows, const Measurements& builds, double probes_a_key) {
   for (Measurement& row : std::span(rows).first(rows.size() - 1)) {
     row.gain = TimeRatio(rows.back(), row);
     for (const Measurement& build : builds) {
@@ -152,48 +165,59 @@ Records BreakEvenTable(const std::vector<TimingRow>& sweep) {
   return table;
 }
 
-void MeasureJoin(Session& session, const Job& job) {
-  const std::vector<BuiltDesign> built = session.BuildAll();
-  if (built.empty()) return;
-  std::vector<Measurement> builds;
-  for (const uint64_t threads : session.plan.threads) {
-    const std::vector<Measurement> rows = TimeBuilds(session, threads, 0);
-    session.Report(rows);
-    builds.insert(builds.end(), rows.begin(), rows.end());
-  }
-  JoinTable table(session.scale.keys);
-  for (const uint64_t key : session.Stored(false).values) table.emplace(key, table.size() + 1);
+// What the cases of one job share.
+struct Joins {
+  const JobInputs& inputs;
+  JoinTable table;
+  std::deque<JoinStream> streams;
 
-  const std::vector<double> hit_rates = HitRates(session, {0.01, 0.1, 0.25, 0.5, 0.75, 1});
-  const std::vector<uint64_t> batches =
-      session.plan.batches.empty() ? std::vector<uint64_t>{4096} : session.plan.batches;
+  KeyList StreamKeys(double hit_rate, bool as_bytes) const {
+    return MakeQueries(inputs.source, std::array{Part{inputs.Stored(as_bytes)}}, 1 << 22, hit_rate);
+  }
+
+  Variants Filtered(JoinStream* stream, size_t batch, const BuiltDesign& design, Isa isa) const {
+    const bool as_bytes = inputs.AsBytes(*design.spec);
+    if (as_bytes && !stream->as_bytes) stream->as_bytes = StreamKeys(stream->hit_rate, true);
+    return JoinVariants(design.row, *stream, batch, design.parts.front().get(),
+                        as_bytes ? stream->as_bytes->View() : stream->keys.All(), isa, inputs.plan.pins);
+  }
+};
+
+// The first sets are the builds.
+Records ConcludeJoins(const JobInputs& inputs, std::vector<Measurements>& sets) {
+  const size_t build_sets = inputs.plan.threads.size();
+  Measurements builds;
+  for (const Measurements& rows : std::span(sets).first(build_sets))
+    builds.insert(builds.end(), rows.begin(), rows.end());
   std::vector<TimingRow> sweep;
-  for (const double hit_rate : hit_rates) {
-    const auto stream = [&](bool as_bytes) {
-      return MakeQueries(session.source, std::array{Part{session.Stored(as_bytes)}}, 1 << 22, hit_rate);
-    };
-    JoinInputs inputs = {table, Queries(stream(false))};
-    for (const uint64_t key : inputs.stream.All().values)
-      inputs.expected += table.contains(key) ? table.at(key) : 0;
-    std::optional<KeyList> as_bytes;
-    for (const uint64_t batch : batches) {
-      CandidateSet set = session.Candidates(built, [&](const BuiltDesign& design, Isa isa) {
-        if (session.AsBytes(*design.spec) && !as_bytes) as_bytes = stream(true);
-        const Keys keys = session.AsBytes(*design.spec) ? as_bytes->View() : inputs.stream.All();
-        return JoinCandidate(design.row, inputs, batch, design.parts.front().get(), keys, isa);
-      });
-      set.candidates.push_back(
-          JoinCandidate(session.NoFilterRow(), inputs, batch, nullptr, {}, session.plan.isas.back()));
-      std::vector<Measurement> rows =
-          session.Time(set, 1.0 / static_cast<double>(hit_rates.size() * batches.size()));
-      if (rows.empty() || rows.back().tests_keys) return;
-      for (Measurement& row : rows) row.hit_rate = hit_rate;
-      AddGains(rows, builds, job.Number("probes"));
-      sweep.insert(sweep.end(), rows.begin(), rows.end());
-      session.Report(
-          rows, hit_rate == hit_rates.back() && batch == batches.back() ? BreakEvenTable(sweep) : Records());
+  for (Measurements& rows : std::span(sets).subspan(build_sets)) {
+    if (rows.empty() || rows.back().tests_keys) continue;
+    AddGains(rows, builds, inputs.job->Number("probes"));
+    sweep.insert(sweep.end(), rows.begin(), rows.end());
+  }
+  return BreakEvenTable(sweep);
+}
+
+std::vector<Work> JoinWork(const JobInputs& inputs) {
+  const auto joins = std::make_shared<Joins>(Joins{inputs, JoinTable(inputs.scale.keys)});
+  JoinTable& table = joins->table;
+  for (const uint64_t key : inputs.Stored(false).values) table.emplace(key, table.size() + 1);
+  Work work = {.cases = BuildCases(inputs), .conclude = std::bind_front(ConcludeJoins, std::cref(inputs))};
+  for (const double hit_rate : inputs.HitRates({0.01, 0.1, 0.25, 0.5, 0.75, 1})) {
+    JoinStream& stream =
+        joins->streams.emplace_back(JoinStream{table, hit_rate, Queries(joins->StreamKeys(hit_rate, false))});
+    for (const uint64_t key : stream.keys.All().values)
+      stream.expected += table.contains(key) ? table.at(key) : 0;
+    for (const uint64_t batch :
+         inputs.plan.batches.empty() ? std::vector<uint64_t>{4096} : inputs.plan.batches) {
+      const auto alone = [&inputs, &stream, batch] {
+        return JoinVariants(inputs.NoFilterRow(), stream, batch, nullptr, {}, inputs.plan.isas.back(), {});
+      };
+      const Scenario scenario = {std::bind_front(&Joins::Filtered, joins, &stream, batch), {"none", alone}};
+      work.cases.push_back({{scenario}});
     }
   }
+  return {work};
 }
 
 }  // namespace
@@ -210,8 +234,8 @@ Estimate BreakEven(std::vector<TimingRow> sweep, Estimate TimingRow::*gain) {
     return loss(0) >= 0 ? -INFINITY : loss(0) < 0 ? INFINITY : static_cast<double>(NAN);
   };
   const double value = crossing([&](const TimingRow& row) { return (row.*gain).value; });
-  const double low = crossing([&](const TimingRow& row) { return Widened(row.*gain, row.noise).low; });
-  const double high = crossing([&](const TimingRow& row) { return Widened(row.*gain, row.noise).high; });
+  const double low = crossing([&](const TimingRow& row) { return (row.*gain).low; });
+  const double high = crossing([&](const TimingRow& row) { return (row.*gain).high; });
   // Outside the sweep, all that is known is on which side it lies.
   return {std::isfinite(value) ? value : NAN, std::clamp(low, 0.0, sweep.back().hit_rate),
           std::clamp(high, sweep.front().hit_rate, 1.0)};
@@ -228,12 +252,12 @@ WorkloadKind JoinWorkload() {
                           0.001,
                           1e12,
                           false}},
-          .heeds = WorkloadKind::kBatches | WorkloadKind::kHitRates | WorkloadKind::kThreads |
-                   WorkloadKind::kQueryFile,
+          .uses = WorkloadKind::kKernel | WorkloadKind::kPrefetch | WorkloadKind::kBatches |
+                  WorkloadKind::kHitRates | WorkloadKind::kThreads | WorkloadKind::kQueryFile,
           .needs = &Design::tests_keys,
           .needs_text = "holds no keys, so it cannot spare a lookup",
           .bytes_per_key = 40,
-          .measure = MeasureJoin};
+          .prepare = JoinWork};
 }
 
 }  // namespace lb

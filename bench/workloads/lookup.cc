@@ -28,8 +28,8 @@ std::vector<Part> EqualParts(Keys keys, uint64_t bytes, size_t count) {
   return parts;
 }
 
-void AddExpectedMisses(BuiltDesign& built) {
-  const std::vector<Region> regions = built.parts.front()->Regions();
+void AddExpectedMisses(const Filter& filter, TimingRow& row) {
+  const std::vector<Region> regions = filter.Regions();
   std::vector<double> lines;
   for (const Region& region : regions) {
     if (!region.lines) return;
@@ -39,12 +39,12 @@ void AddExpectedMisses(BuiltDesign& built) {
     return cache != 0 ? ExpectedMisses(regions, lines, cache) : NAN;
   };
   const auto [l1, l2, l3] = CacheBytes();
-  built.row.l1_expected = misses(l1);
-  built.row.l2_expected = misses(l2);
-  built.row.l3_expected = misses(l3);
+  row.l1_expected = misses(l1);
+  row.l2_expected = misses(l2);
+  row.l3_expected = misses(l3);
 }
 
-void AddScaling(std::vector<Measurement>& together, const std::vector<Measurement>& alone) {
+void AddScaling(Measurements& together, const Measurements& alone) {
   for (Measurement& row : together) {
     for (const Measurement& one : alone) {
       if (one.filter == row.filter && one.isa == row.isa) row.scaling = TimeRatio(one, row);
@@ -52,70 +52,77 @@ void AddScaling(std::vector<Measurement>& together, const std::vector<Measuremen
   }
 }
 
-// These styles, on every count of threads, in the same rounds. Scaling is against one thread, so that always
-// runs, though it may get no row.
-void TimeStyles(Session& session, const std::vector<BuiltDesign>& built, const LookupShape& shape,
-                double hit_rate, std::span<const Calls> styles, double share) {
-  std::map<bool, Queries> by_form;
-  const auto queries = [&](const FilterSpec& spec) -> Queries& {
-    const bool as_bytes = session.AsBytes(spec);
-    if (const auto made = by_form.find(as_bytes); made != by_form.end()) return made->second;
-    const std::vector<Part> parts = EqualParts(session.Stored(as_bytes), session.scale.bytes, shape.filters);
-    const KeyList list = MakeQueries(session.source, parts, QueryCount(session.scale.bytes), hit_rate,
-                                     shape.zipf, styles[0].batch);
-    return by_form.try_emplace(as_bytes, list).first->second;
-  };
-  std::vector<uint64_t> counts = session.plan.threads;
+// What the cases of one job share.
+struct Lookups {
+  const JobInputs& inputs;
+  LookupShape shape;
+  std::deque<ThreadGroup> groups;
+  std::map<std::tuple<double, size_t, bool>, Queries>
+      queries;  // by hit rate, keys a filter in turn, and form
+  std::map<const BuiltDesign*, TimingRow> rows;
+
+  std::vector<Part> Parts(const FilterSpec& spec) const {
+    return EqualParts(inputs.Stored(inputs.AsBytes(spec)), inputs.Budget(spec), shape.filters);
+  }
+
+  Queries& QueriesFor(const FilterSpec& spec, double hit_rate, const Calls& calls) {
+    const size_t run = shape.filters == 1 ? 1 : calls.batch;
+    const std::tuple key(hit_rate, run, inputs.AsBytes(spec));
+    if (const auto made = queries.find(key); made != queries.end()) return made->second;
+    const KeyList list =
+        MakeQueries(inputs.source, Parts(spec), QueryCount(inputs.scale.bytes), hit_rate, shape.zipf, run);
+    return queries.try_emplace(key, list).first->second;
+  }
+
+  Variants Tuned(double hit_rate, const Calls& calls, const BuiltDesign& design, Isa isa) {
+    const auto [known, fresh] = rows.try_emplace(&design, design.row);
+    TimingRow& row = known->second;
+    if (fresh && shape.zipf == 0 && shape.filters == 1) AddExpectedMisses(*design.parts.front(), row);
+    row.hit_rate = hit_rate;
+    return TunedLookups(row, design.Filters(), isa, QueriesFor(*design.spec, hit_rate, calls), calls);
+  }
+};
+
+// A few styles of call share their rounds, on every count of threads. Scaling is against one thread, so that
+// always runs, though it may get no row.
+std::vector<Work> LookupWork(const JobInputs& inputs, const LookupShape& shape) {
+  constexpr size_t kStylesTogether = 4;
+  const auto lookups = std::make_shared<Lookups>(Lookups{inputs, shape});
+  std::vector<uint64_t> counts = inputs.plan.threads;
   const bool one_wanted = std::erase(counts, 1) != 0;
   counts.insert(counts.begin(), 1);
-  std::deque<ThreadGroup> groups;
   for (const uint64_t threads : counts) {
     std::vector<int> cpus = CpusFrom(CurrentCpu());
     cpus.resize(threads);
-    groups.emplace_back(cpus);
+    lookups->groups.emplace_back(cpus);
   }
-  std::vector<CandidateSet> sets;
-  for (Calls calls : styles) {
-    for (ThreadGroup& group : groups) {
-      calls.threads = &group;
-      sets.push_back(session.Candidates(built, [&](const BuiltDesign& design, Isa isa) {
-        TimingRow row = design.row;
-        row.hit_rate = hit_rate;
-        return LookupCandidate(row, design.Filters(), isa, queries(*design.spec), calls);
-      }));
-      sets.back().dry_run = DryLookups(queries(*built.front().spec), calls);
+  Work work = {.divide = std::bind_front(&Lookups::Parts, lookups)};
+  for (const double hit_rate : inputs.HitRates()) {
+    for (size_t style = 0; Calls calls : inputs.CallStyles(shape.batch)) {
+      if (style++ % kStylesTogether == 0) work.cases.emplace_back();
+      for (ThreadGroup& group : lookups->groups) {
+        calls.threads = &group;
+        const auto dry_run = [=] {
+          return Variants{
+              DryLookups(lookups->QueriesFor(lookups->inputs.plan.filters.front(), hit_rate, calls), calls)};
+        };
+        work.cases.back().scenarios.push_back(
+            {std::bind_front(&Lookups::Tuned, lookups, hit_rate, calls), {}, {"", dry_run}});
+      }
     }
   }
-  std::vector<std::vector<Measurement>> timed =
-      session.Time(sets, share * static_cast<double>(styles.size()));
-  for (size_t i = 0; i < timed.size(); ++i) {
-    const size_t alone = i - i % groups.size();
-    if (i != alone) AddScaling(timed[i], timed[alone]);
-    if (i != alone || one_wanted) session.Report(timed[i]);
-  }
-}
-
-void MeasureLookups(Session& session, const LookupShape& shape) {
-  std::vector<BuiltDesign> built = session.BuildAll([&](const FilterSpec& spec) {
-    return EqualParts(session.Stored(session.AsBytes(spec)), session.Budget(spec), shape.filters);
-  });
-  if (built.empty()) return;
-  if (shape.zipf == 0 && shape.filters == 1) std::for_each(built.begin(), built.end() - 1, AddExpectedMisses);
-  const std::vector<double> hit_rates = HitRates(session);
-  const std::vector<Calls> styles = session.CallStyles(shape.batch);
-  // With many filters, the queries depend on the batch.
-  const size_t together = shape.filters == 1 ? 4 : 1;
-  for (const double hit_rate : hit_rates) {
-    for (size_t first = 0; first < styles.size(); first += together) {
-      TimeStyles(session, built, shape, hit_rate,
-                 std::span(styles).subspan(first, std::min(together, styles.size() - first)),
-                 1.0 / static_cast<double>(hit_rates.size() * styles.size()));
+  work.conclude = [groups = counts.size(), one_wanted](std::vector<Measurements>& sets) {
+    for (size_t alone = 0; alone < sets.size(); alone += groups) {
+      for (size_t more = 1; more < groups; ++more) AddScaling(sets[alone + more], sets[alone]);
+      if (!one_wanted) sets[alone].clear();
     }
-  }
+    return Records();
+  };
+  return {work};
 }
 
-constexpr int kLookupFlags =
-    WorkloadKind::kModes | WorkloadKind::kBatches | WorkloadKind::kHitRates | WorkloadKind::kThreads;
+constexpr int kLookupFlags = WorkloadKind::kModes | WorkloadKind::kBatches | WorkloadKind::kHitRates |
+                             WorkloadKind::kThreads | WorkloadKind::kKernel | WorkloadKind::kPrefetch;
 
 }  // namespace
 
@@ -123,8 +130,8 @@ WorkloadKind UniformWorkload() {
   return {.op = "lookup",
           .name = "uniform",
           .summary = "every key is as likely as any other; or the query file",
-          .heeds = kLookupFlags | WorkloadKind::kQueryFile,
-          .measure = [](Session& session, const Job& /*job*/) { MeasureLookups(session, {}); }};
+          .uses = kLookupFlags | WorkloadKind::kQueryFile,
+          .prepare = [](const JobInputs& inputs) { return LookupWork(inputs, {}); }};
 }
 
 WorkloadKind SkewedWorkload() {
@@ -132,26 +139,27 @@ WorkloadKind SkewedWorkload() {
           .name = "skewed",
           .summary = "a few keys are asked for far more often than the rest",
           .parameters = {{"zipf", "1", "the exponent of Zipf's law", {}, 0, 4, false}},
-          .heeds = kLookupFlags,
-          .measure = [](Session& session, const Job& job) {
-            MeasureLookups(session, {.zipf = job.Number("zipf")});
+          .uses = kLookupFlags,
+          .prepare = [](const JobInputs& inputs) {
+            return LookupWork(inputs, {.zipf = inputs.job->Number("zipf")});
           }};
 }
 
 WorkloadKind ManyWorkload() {
-  const auto measure = [](Session& session, const Job& job) {
-    const auto [keys, bytes] = session.scale;
+  const auto prepare = [](const JobInputs& inputs) {
+    const Job& job = *inputs.job;
+    const auto [keys, bytes] = inputs.scale;
     const size_t wanted = std::max<size_t>(bytes / static_cast<size_t>(job.Number("size")), 4);
-    MeasureLookups(session, {.filters = std::min({wanted, keys, bytes / kLineBytes}),
-                             .batch = static_cast<size_t>(job.Number("run"))});
+    return LookupWork(inputs, {.filters = std::min({wanted, keys, bytes / kLineBytes}),
+                               .batch = static_cast<size_t>(job.Number("run"))});
   };
   return {.op = "lookup",
           .name = "many",
           .summary = "the size is divided among small filters, at least four, and each call goes to the next",
           .parameters = {{"size", "64KiB", "bytes a filter", {}, kLineBytes, 1 << 30},
                          {"run", "32", "keys a call, unless --batch says", {}, 1, 1 << 20}},
-          .heeds = kLookupFlags,
-          .measure = measure};
+          .uses = kLookupFlags,
+          .prepare = prepare};
 }
 
 }  // namespace lb

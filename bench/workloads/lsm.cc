@@ -68,14 +68,14 @@ std::vector<Part> FilesOf(Keys keys, const std::vector<LsmLevel>& levels, const 
 }
 
 // By the design's model of a trial build, or else by a count on it.
-double TrialRate(Session& session, const FilterSpec& spec, const LsmLevel& level, double bits) {
-  const Keys keys = session.Stored(session.AsBytes(spec)).Slice(0, std::min<uint64_t>(level.keys, 1 << 16));
+double TrialRate(const JobInputs& inputs, const FilterSpec& spec, const LsmLevel& level, double bits) {
+  const Keys keys = inputs.Stored(inputs.AsBytes(spec)).Slice(0, std::min<uint64_t>(level.keys, 1 << 16));
   try {
     Allocator allocator(Pages::kBySize);
     const auto filter =
         spec.Build({keys, static_cast<size_t>(static_cast<double>(keys.size()) * bits / 8), allocator});
     if (const std::optional<double> rate = filter->PredictedRate()) return *rate;
-    return MeasureRate({&filter, 1}, BestIsa(), AbsentKeysOf(session.source, session.AsBytes(spec)), INFINITY)
+    return MeasureRate({&filter, 1}, BestIsa(), AbsentKeysOf(inputs.source, inputs.AsBytes(spec)), INFINITY)
         .rate.value;
   } catch (const BadInput&) {
     return NAN;
@@ -108,15 +108,13 @@ Estimate WastedForEachRead(uint64_t wasted, const LsmReads& reads) {
   return {value, std::min(value, rate.low * probes), std::max(value, rate.high * probes)};
 }
 
-// One way to serve the reads, with all that is learnt of it between the repetitions.
-struct TimedReads {
-  LsmReader reader;
-  size_t batch;
+// What is learnt of one way to serve the reads, between its repetitions.
+struct ReadTimes {
   Estimate wasted;
   std::vector<double> latencies;
   std::vector<double> clock_costs;
 
-  void ClockSomeCalls() {
+  void ClockSomeCalls(LsmReader& reader, size_t batch) {
     using Clock = std::chrono::steady_clock;
     for (size_t call = 0; call < std::clamp<size_t>(4096 / batch, 8, 512); ++call) {
       const Clock::time_point idle = Clock::now();
@@ -136,113 +134,136 @@ struct TimedReads {
   }
 };
 
-// Its variants are a call for each key, and a call of each batch kernel for each file's keys.
-Candidate LsmCandidate(TimingRow row, const std::vector<SortedRun>& runs,
-                       const std::vector<const Filter*>& filters, Isa isa, LsmReads& reads, Calls calls) {
-  const LookupKernels kernels = filters.empty() ? LookupKernels() : filters.front()->Kernels(isa);
-  row.isa = IsaName(kernels.empty() ? isa : kernels.front().isa);
-  row.mode = ModeName(calls.mode);
-  row.batch = calls.batch;
-  row.queries = reads.routes.size();
-  const size_t pass = std::max<size_t>(4096 / calls.batch, 1) * calls.batch;
-  const uint64_t expected = PlainWastedReads(runs, filters, reads, pass);
-  Candidate candidate;
-  for (size_t variant = 0; variant <= (calls.batch > 1 ? kernels.size() : 0); ++variant) {
-    const std::optional<size_t> kernel = variant > 0 ? std::optional(variant - 1) : std::nullopt;
-    const auto timed = std::make_shared<TimedReads>(
-        TimedReads{{runs, filters, isa, reads, calls.batch, kernel}, calls.batch});
-    const auto prepare = [=] {
-      for (const Filter* filter : std::span(filters).first(std::min<size_t>(filters.size(), 1024)))
-        Warm(*filter);
-      timed->reader.ReadNext(pass);
-    };
-    const auto check = [=, &reads] {
-      const LsmReader::Tally all = timed->reader.Read(0, reads.routes.size());
-      if (all.found != reads.hits || timed->reader.Read(0, pass).wasted != expected) {
-        throw Failure(
-            fmt::format("{}: the timed {} reads miscount, so it gets no time", row.filter, row.isa));
-      }
-      timed->wasted = WastedForEachRead(all.wasted, reads);
-    };
-    row.kernel = kernel ? kernels[*kernel].name : "single calls";
-    candidate.variants.push_back({.row = row,
-                                  .ops = static_cast<double>(pass),
-                                  .prepare = prepare,
-                                  .pass = [=] { timed->reader.ReadNext(pass); },
-                                  .check = check,
-                                  .finish = [=] { timed->ClockSomeCalls(); },
-                                  .describe = [=](TimingRow& described) { timed->Describe(described); },
-                                  .prefetch = kernel ? Prefetch::kL1 : Prefetch::kOff});
-  }
-  return candidate;
-}
+// The reads of one hit rate and style of call.
+struct LsmCase {
+  const JobInputs& inputs;
+  std::string label;
+  double hit_rate;
+  Calls calls;
+  std::vector<SortedRun> runs = SortedRuns(LevelsOf(*inputs.job));
+  std::map<bool, LsmReads> by_form;
+  std::map<std::tuple<const BuiltDesign*, Isa, size_t>, ReadTimes> times;  // by variant too
 
-// `split` is "even", "monkey", or empty where the levels' bits are given.
-void MeasureSplit(Session& session, const Job& job, const std::string& split, const std::string& label,
-                  double share) {
-  const std::vector<LsmLevel> levels = LevelsOf(job);
-  const std::vector<SortedRun> runs = SortedRuns(levels);
+  LsmReads& Reads(bool as_bytes) {
+    const std::vector<LsmLevel> levels = LevelsOf(*inputs.job);
+    const std::vector<Part> files = FilesOf(inputs.Stored(as_bytes), levels, std::vector(levels.size(), 0.0));
+    return by_form
+        .try_emplace(as_bytes, inputs.source, runs, files, hit_rate, inputs.job->Number("zipf"), calls.batch)
+        .first->second;
+  }
+
+  // A call for each key, and a call of each batch kernel for each file's keys. With no design, every file
+  // passes.
+  Variants VariantsOf(const BuiltDesign* design, Isa isa) {
+    const std::vector<const Filter*> filters =
+        design != nullptr ? design->Filters() : std::vector<const Filter*>();
+    const LookupKernels kernels = filters.empty() ? LookupKernels() : filters.front()->Kernels(isa);
+    LsmReads& reads = Reads(design != nullptr && inputs.AsBytes(*design->spec));
+    TimingRow row = design != nullptr ? design->row : inputs.NoFilterRow();
+    row.workload = label;
+    row.hit_rate = hit_rate;
+    row.isa = IsaName(kernels.empty() ? isa : kernels.front().isa);
+    row.mode = ModeName(calls.mode);
+    row.batch = calls.batch;
+    row.queries = reads.routes.size();
+    const size_t pass = std::max<size_t>(4096 / calls.batch, 1) * calls.batch;
+    Variants variants;
+    std::vector<std::string> names;
+    for (size_t variant = 0; variant <= (calls.batch > 1 ? kernels.size() : 0); ++variant) {
+      const std::optional<size_t> kernel = variant > 0 ? std::optional(variant - 1) : std::nullopt;
+      row.kernel = names.emplace_back(kernel ? kernels[*kernel].name : "single calls");
+      if (design != nullptr && !calls.pins.kernel.empty() && row.kernel != calls.pins.kernel) continue;
+      const auto reader = std::make_shared<LsmReader>(runs, filters, isa, reads, calls.batch, kernel);
+      ReadTimes& learnt = times[{design, isa, variant}];
+      const auto prepare = [=] {
+        for (const Filter* filter : std::span(filters).first(std::min<size_t>(filters.size(), 1024)))
+          Warm(*filter);
+        reader->ReadNext(pass);
+      };
+      const auto check = [=, this, &reads, &learnt] {
+        const LsmReader::Tally all = reader->Read(0, reads.routes.size());
+        if (all.found != reads.hits ||
+            reader->Read(0, pass).wasted != PlainWastedReads(runs, filters, reads, pass)) {
+          throw Failure(
+              fmt::format("{}: the timed {} reads miscount, so it gets no time", row.filter, row.isa));
+        }
+        learnt.wasted = WastedForEachRead(all.wasted, reads);
+      };
+      variants.push_back({.row = row,
+                          .ops = static_cast<double>(pass),
+                          .prepare = prepare,
+                          .pass = [=] { reader->ReadNext(pass); },
+                          .check = check,
+                          .finish = [=, this, &learnt] { learnt.ClockSomeCalls(*reader, calls.batch); },
+                          .describe = std::bind_front(&ReadTimes::Describe, &learnt),
+                          .prefetch = kernel ? Prefetch::kL1 : Prefetch::kOff,
+                          .memory = MemoryOf(filters)});
+    }
+    if (variants.empty()) throw NoSuchKernel(calls.pins, names);
+    return variants;
+  }
+};
+
+// Each design's files. `split` is "even", "monkey", or empty where the levels' bits are given.
+struct LsmFiles {
+  const JobInputs& inputs;
+  std::string split;
+  std::vector<LsmLevel> levels = LevelsOf(*inputs.job);
   std::map<bool, KeyList> hashes;
-  std::map<std::string, std::vector<double>> bits;
-  std::vector<BuiltDesign> built = session.BuildAll([&](const FilterSpec& spec) {
-    const bool as_bytes = session.AsBytes(spec);
-    if (!hashes.contains(as_bytes)) hashes[as_bytes] = HashesOf(session.Stored(as_bytes));
-    const double even =
-        8 * static_cast<double>(session.Budget(spec)) / static_cast<double>(session.scale.keys);
+  std::map<std::string, std::vector<double>> bits;  // by design, then by level
+
+  std::vector<Part> Divide(const FilterSpec& spec) {
+    const bool as_bytes = inputs.AsBytes(spec);
+    if (!hashes.contains(as_bytes)) hashes[as_bytes] = HashesOf(inputs.Stored(as_bytes));
+    const double even = 8 * static_cast<double>(inputs.Budget(spec)) / static_cast<double>(inputs.scale.keys);
     const auto rate = [&](const LsmLevel& level, double tried) {
-      return TrialRate(session, spec, level, tried);
+      return TrialRate(inputs, spec, level, tried);
     };
     if (!bits.contains(spec.label)) {
-      bits[spec.label] = split.empty()     ? ByLevel(job, "bits")
+      bits[spec.label] = split.empty()     ? ByLevel(*inputs.job, "bits")
                          : split == "even" ? std::vector(levels.size(), even)
                                            : BestBitsByLevel(levels, even, rate);
     }
     return FilesOf(hashes[as_bytes].View(), levels, bits[spec.label]);
-  });
-  if (built.empty()) return;
-  Records table;
-  for (size_t i = 0; split == "monkey" && i + 1 < built.size(); ++i) {
-    TableRow row =
-        TableRow{"lsm", "The bits a key that waste the fewest reads"}.Add("filter", built[i].spec->label);
-    for (size_t level = 0; level < levels.size(); ++level)
-      row.Add(fmt::format("level {}", level), bits[built[i].spec->label][level]);
-    table.push_back(row);
   }
 
-  const std::vector<double> hit_rates = HitRates(session);
-  const std::vector<Calls> styles = session.CallStyles(32, false);
-  for (const double hit_rate : hit_rates) {
-    for (const Calls calls : styles) {
-      std::map<bool, LsmReads> reads;
-      const auto candidate = [&](TimingRow row, const std::vector<const Filter*>& filters, bool as_bytes,
-                                 Isa isa) {
-        const std::vector<Part> files =
-            FilesOf(session.Stored(as_bytes), levels, std::vector(levels.size(), 0.0));
-        row.workload = label;
-        row.hit_rate = hit_rate;
-        LsmReads& own =
-            reads
-                .try_emplace(as_bytes, session.source, runs, files, hit_rate, job.Number("zipf"), calls.batch)
-                .first->second;
-        return LsmCandidate(row, runs, filters, isa, own, calls);
-      };
-      CandidateSet set = session.Candidates(built, [&](const BuiltDesign& design, Isa isa) {
-        return candidate(design.row, design.Filters(), session.AsBytes(*design.spec), isa);
-      });
-      set.candidates.push_back(candidate(session.NoFilterRow(), {}, false, session.plan.isas.back()));
-      session.Report(session.Time(set, share / static_cast<double>(hit_rates.size() * styles.size())),
-                     std::exchange(table, {}));
+  Records BitsTable() const {
+    Records table;
+    for (const auto& [filter, by_level] : bits) {
+      TableRow row = TableRow{"lsm", "The bits a key that waste the fewest reads"}.Add("filter", filter);
+      for (size_t level = 0; level < levels.size(); ++level)
+        row.Add(fmt::format("level {}", level), by_level[level]);
+      table.push_back(row);
+    }
+    return table;
+  }
+};
+
+Work SplitWork(const JobInputs& inputs, const std::string& split, const std::string& label) {
+  const auto files = std::make_shared<LsmFiles>(LsmFiles{inputs, split});
+  Work work = {.divide = std::bind_front(&LsmFiles::Divide, files)};
+  if (split == "monkey")
+    work.conclude = [files](std::vector<Measurements>& /*sets*/) { return files->BitsTable(); };
+  for (const double hit_rate : inputs.HitRates()) {
+    for (const Calls& calls : inputs.CallStyles(32, false)) {
+      const auto reads = std::make_shared<LsmCase>(LsmCase{inputs, label, hit_rate, calls});
+      const Scenario scenario = {
+          [reads](const BuiltDesign& design, Isa isa) { return reads->VariantsOf(&design, isa); },
+          {"none", [reads] { return reads->VariantsOf(nullptr, reads->inputs.plan.isas.back()); }}};
+      work.cases.push_back({{scenario}});
     }
   }
+  return work;
 }
 
-void MeasureLsm(Session& session, const Job& job) {
+std::vector<Work> LsmWork(const JobInputs& inputs) {
+  const Job& job = *inputs.job;
   const std::string& split = job.Text("split");
-  if (job.Number("bits") > 0) return MeasureSplit(session, job, "", job.label, 1);
-  if (split != "both") return MeasureSplit(session, job, split, job.label, 1);
-  if (LevelsOf(job).size() == 1) return MeasureSplit(session, job, "even", job.label, 1);
-  for (const std::string each : {"even", "monkey"})
-    MeasureSplit(session, job, each, job.label + ",split=" + each, 0.5);
+  if (job.Number("bits") > 0) return {SplitWork(inputs, "", job.label)};
+  if (split != "both") return {SplitWork(inputs, split, job.label)};
+  if (LevelsOf(job).size() == 1) return {SplitWork(inputs, "even", job.label)};
+  return {SplitWork(inputs, "even", job.label + ",split=even"),
+          SplitWork(inputs, "monkey", job.label + ",split=monkey")};
 }
 
 std::vector<uint64_t> KeysOfFiles(const Job& job) {
@@ -278,13 +299,13 @@ WorkloadKind LsmWorkload() {
                      {"split", "both", "of the budget among several levels", {"even", "monkey", "both"}},
                      {"zipf", "0", "how hot the hottest files and keys are; 0 is uniform", {}, 0, 4, false}},
       .lists = {"files", "keys", "probes", "bits"},
-      .heeds = WorkloadKind::kModes | WorkloadKind::kBatches | WorkloadKind::kHitRates,
+      .uses = WorkloadKind::kKernel | WorkloadKind::kModes | WorkloadKind::kBatches | WorkloadKind::kHitRates,
       .needs = &Design::tests_keys,
       .needs_text = "holds no keys, so it cannot spare a read",
       .bytes_per_key = 8,
       .filter_keys = KeysOfFiles,
       .bits_per_key = GivenBits,
-      .measure = MeasureLsm};
+      .prepare = LsmWork};
 }
 
 }  // namespace lb

@@ -1,7 +1,7 @@
 // Reads of a log-structured store with one filter a file: their making, and the loop that serves them.
 #pragma once
 
-#include "bench/harness/session.h"
+#include "bench/harness/work.h"
 #include "bench/workloads/lsm_budget.h"
 
 namespace lb {

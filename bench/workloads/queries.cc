@@ -36,9 +36,4 @@ KeyList MakeQueries(const KeySource& source, std::span<const Part> parts, size_t
   return queries;
 }
 
-std::vector<double> HitRates(const Session& session, const std::vector<double>& fallback) {
-  if (session.source.HasQueryFile()) return {session.source.FileHitRate()};
-  return session.plan.hit_rates.empty() ? fallback : session.plan.hit_rates;
-}
-
 }  // namespace lb

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "bench/harness/session.h"
+#include "bench/harness/work.h"
 
 namespace lb {
 
@@ -14,8 +14,5 @@ size_t ZipfBelow(Random& random, size_t bound, double exponent);
 // i / run % parts.size(). With a query file, its queries instead.
 KeyList MakeQueries(const KeySource& source, std::span<const Part> parts, size_t count, double hit_rate,
                     double zipf = 0, size_t run = 1);
-
-// The plan's, or the query file's own, or else `fallback`.
-std::vector<double> HitRates(const Session& session, const std::vector<double>& fallback = {0});
 
 }  // namespace lb

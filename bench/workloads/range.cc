@@ -1,10 +1,9 @@
 // Batches of range queries, generated or from the query file.
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <deque>
 
 #include "base/sort.h"
-#include "bench/harness/session.h"
+#include "bench/harness/work.h"
 #include "filters/range/range_filter.h"
 #include "keys/ranges.h"
 
@@ -16,7 +15,7 @@ KeyList ListOfRanges(std::span<const Range> ranges) {
   return {{keys.values.begin(), keys.values.end()}, keys.form};
 }
 
-// The session has checked and described the filter as one of keys, so its models are not of these queries.
+// The filter was checked and described as one of keys, so its models are not of these queries.
 TimingRow CheckedRangeRow(const BuiltDesign& built, Isa isa, std::span<const Range> held, Keys queries) {
   constexpr size_t kSample = 4096;
   const Filter& filter = *built.parts.front();
@@ -29,49 +28,66 @@ TimingRow CheckedRangeRow(const BuiltDesign& built, Isa isa, std::span<const Ran
   return row;
 }
 
-void MeasureRanges(Session& session, const Job& job) {
-  const KeySource& source = session.source;
-  const Keys stored = session.Stored(false);
+// What the cases of one job share.
+struct RangeQueries {
+  const JobInputs& inputs;
+  const std::vector<uint64_t> keys;  // sorted
+  const KeyList file = inputs.source.HasQueryFile() ? inputs.source.FileQueries() : KeyList();
+  std::vector<Range> empty = EmptyRanges(keys, AsRanges(file.View()));  // of the file's
+  std::deque<Queries> by_hit_rate;
+  std::map<std::tuple<const BuiltDesign*, Isa, const Queries*>, TimingRow> rows;
+
+  std::vector<Range> Generate(double hit_rate, size_t count, uint64_t stream) const {
+    const RangeShape shape = {
+        static_cast<uint64_t>(inputs.job->Number("length")),
+        inputs.job->Text("place") == "beside" ? RangePlace::kBeside : RangePlace::kUniform, hit_rate};
+    return GenerateRanges(keys, shape, count, inputs.source.Seed() + (stream << 32));
+  }
+
+  KeyList Absent(uint64_t count, uint64_t first) const {
+    if (inputs.source.HasQueryFile()) return first == 0 ? ListOfRanges(empty) : KeyList();
+    return ListOfRanges(Generate(0, count, 1 + first / count));
+  }
+
+  Variants Tuned(Queries* queries, double hit_rate, const Calls& calls, const BuiltDesign& design, Isa isa) {
+    const auto [known, fresh] = rows.try_emplace({&design, isa, queries});
+    TimingRow& row = known->second;
+    if (fresh) row = CheckedRangeRow(design, isa, Generate(1, 1 << 16, 0), queries->All());
+    row.hit_rate = hit_rate;
+    return TunedLookups(row, design.Filters(), isa, *queries, calls);
+  }
+};
+
+std::vector<Work> RangeWork(const JobInputs& inputs) {
+  const Keys stored = inputs.Stored(false);
   if (stored.form != KeyForm::kRaw)
     throw BadInput("--op range needs the keys' order, which only --hash mix keeps");
-  const std::vector<uint64_t> keys = SortedDistinct({stored.values.begin(), stored.values.end()});
-  const auto generate = [&](double hit_rate, size_t count, uint64_t stream) {
-    const RangeShape shape = {static_cast<uint64_t>(job.Number("length")),
-                              job.Text("place") == "beside" ? RangePlace::kBeside : RangePlace::kUniform,
-                              hit_rate};
-    return GenerateRanges(keys, shape, count, source.Seed() + (stream << 32));
-  };
-  std::vector<double> hit_rates = session.plan.hit_rates.empty() ? std::vector{0.0} : session.plan.hit_rates;
-  const KeyList file = source.HasQueryFile() ? source.FileQueries() : KeyList();
-  std::vector<Range> empty = EmptyRanges(keys, AsRanges(file.View()));
-  if (source.HasQueryFile()) hit_rates = {1 - 1.0 * empty.size() / file.View().size()};
+  const std::shared_ptr<RangeQueries> ranges(
+      new RangeQueries{inputs, SortedDistinct({stored.values.begin(), stored.values.end()})});
+  const bool from_file = inputs.source.HasQueryFile();
+  std::vector<Range>& empty = ranges->empty;
+  const std::vector<double> hit_rates =
+      from_file ? std::vector{1 - 1.0 * empty.size() / ranges->file.View().size()} : inputs.HitRates();
   std::ranges::sort(empty);
   empty.erase(std::unique(empty.begin(), empty.end()), empty.end());
   // So that a shape with no empty ranges is refused as such, and not as each filter's fault.
-  if (!source.HasQueryFile()) generate(0, 1000, 0);
+  if (!from_file) ranges->Generate(0, 1000, 0);
 
-  std::vector<BuiltDesign> built = session.BuildAll({}, [&](uint64_t count, uint64_t first) {
-    if (source.HasQueryFile()) return first == 0 ? ListOfRanges(empty) : KeyList();
-    return ListOfRanges(generate(0, count, 1 + first / count));
-  });
-  if (built.empty()) return;
-  const std::vector<Range> held = generate(1, 1 << 16, 0);
-  const std::vector<uint64_t> batches =
-      session.plan.batches.empty() ? std::vector<uint64_t>{4096} : session.plan.batches;
+  Work work = {.absent = std::bind_front(&RangeQueries::Absent, ranges)};
   for (const double hit_rate : hit_rates) {
-    Queries queries(
-        source.HasQueryFile() ? file : ListOfRanges(generate(hit_rate, QueryCount(session.scale.bytes), 0)));
-    for (const uint64_t batch : batches) {
-      const Calls calls = {.batch = batch};
-      CandidateSet set = session.Candidates(built, [&](const BuiltDesign& design, Isa isa) {
-        TimingRow row = CheckedRangeRow(design, isa, held, queries.All());
-        row.hit_rate = hit_rate;
-        return LookupCandidate(row, design.Filters(), isa, queries, calls);
-      });
-      set.dry_run = DryLookups(queries, calls);
-      session.Report(session.Time(set, 1.0 / static_cast<double>(hit_rates.size() * batches.size())));
+    Queries& queries = ranges->by_hit_rate.emplace_back(
+        from_file ? ranges->file
+                  : ListOfRanges(ranges->Generate(hit_rate, QueryCount(inputs.scale.bytes), 0)));
+    for (const uint64_t batch :
+         inputs.plan.batches.empty() ? std::vector<uint64_t>{4096} : inputs.plan.batches) {
+      const Calls calls = {.batch = batch, .pins = inputs.plan.pins};
+      const Scenario scenario = {std::bind_front(&RangeQueries::Tuned, ranges, &queries, hit_rate, calls),
+                                 {},
+                                 DryLookups(queries, calls)};
+      work.cases.push_back({{scenario}});
     }
   }
+  return {work};
 }
 
 }  // namespace
@@ -85,11 +101,12 @@ WorkloadKind RangeOperation() {
                           "uniform",
                           "where empty ranges start: anywhere, or 1 to 8 above a stored key",
                           {kRangePlaceNames.begin(), kRangePlaceNames.end()}}},
-          .heeds = WorkloadKind::kBatches | WorkloadKind::kHitRates | WorkloadKind::kQueryFile,
+          .uses = WorkloadKind::kKernel | WorkloadKind::kPrefetch | WorkloadKind::kBatches |
+                  WorkloadKind::kHitRates | WorkloadKind::kQueryFile,
           .needs = &Design::answers_ranges,
           .needs_text = "answers no ranges",
           .bytes_per_key = 16,
-          .measure = MeasureRanges};
+          .prepare = RangeWork};
 }
 
 }  // namespace lb

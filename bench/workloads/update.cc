@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/units.h"
-#include "bench/harness/session.h"
+#include "bench/harness/work.h"
 #include "filters/tune.h"
 
 namespace lb {
@@ -16,9 +16,10 @@ constexpr double kTimedShare = 0.02;
 
 class Updates {
  public:
-  Updates(Session& session, const FilterSpec& spec, Isa isa, bool deletes, double load, Calls calls)
-      : session_(session), spec_(spec), isa_(isa), deletes_(deletes), load_(load), calls_(calls) {
-    const auto capacity = static_cast<double>(Empty()->Slots().value_or(session.scale.keys));
+  Updates(const JobInputs& inputs, const FilterSpec& spec, Isa isa, bool deletes, double load,
+          const Calls& calls)
+      : inputs_(inputs), spec_(spec), isa_(isa), deletes_(deletes), load_(load), calls_(calls) {
+    const auto capacity = static_cast<double>(Empty()->Slots().value_or(inputs.scale.keys));
     held_ = std::max<size_t>(std::llround(load * capacity), 1);
     timed_ = std::clamp<size_t>(std::llround(kTimedShare * capacity), 1, held_);
     // A short pass would time the clock, so small filters come in several copies.
@@ -31,9 +32,9 @@ class Updates {
 
   void Prepare() {
     // The slots may outnumber the keys that the filter was sized for; the rest are never used as queries.
-    const Keys stored = session_.Stored(session_.AsBytes(spec_));
-    keys_ = session_.source.Absent(held_ - std::min(held_, stored.size()), uint64_t{1} << 40,
-                                   session_.AsBytes(spec_));
+    const Keys stored = inputs_.Stored(inputs_.AsBytes(spec_));
+    keys_ = inputs_.source.Absent(held_ - std::min(held_, stored.size()), uint64_t{1} << 40,
+                                  inputs_.AsBytes(spec_));
     keys_.values.insert(keys_.values.begin(), stored.values.begin(),
                         stored.values.begin() + std::min(held_, stored.size()));
     while (filters_.size() < copies_) {
@@ -58,7 +59,7 @@ class Updates {
     BuiltDesign built{&spec_};
     built.parts.push_back(std::move(filters_.front()));
     const Part left = {keys_.View().Slice(0, deletes_ ? held_ - timed_ : held_)};
-    session_.Examine(built, {&left, 1}, {&isa_, 1});
+    Examine(inputs_, built, {&left, 1}, {&isa_, 1});
     if (deletes_) {
       const std::vector<uint8_t> answers =
           Answers(*built.parts.front(), isa_, keys_.View().Slice(held_ - timed_, timed_));
@@ -78,14 +79,14 @@ class Updates {
   void Finish() {
     filters_.clear();
     keys_ = {};
-    allocator_ = Allocator(session_.plan.pages);
+    allocator_ = Allocator(inputs_.plan.pages);
   }
 
  private:
   std::unique_ptr<Filter> Empty() {
-    allocator_.Reserve(session_.Budget(spec_));
-    const Keys none = session_.Stored(session_.AsBytes(spec_)).Slice(0, 0);
-    return spec_.Build({none, session_.Budget(spec_), allocator_, isa_, session_.scale.keys});
+    allocator_.Reserve(inputs_.Budget(spec_));
+    const Keys none = inputs_.Stored(inputs_.AsBytes(spec_)).Slice(0, 0);
+    return spec_.Build({none, inputs_.Budget(spec_), allocator_, isa_, inputs_.scale.keys});
   }
 
   OverBudget NoRow(std::string_view why) const {
@@ -100,7 +101,7 @@ class Updates {
     }
   }
 
-  Session& session_;
+  const JobInputs& inputs_;
   const FilterSpec& spec_;
   Isa isa_;
   bool deletes_;
@@ -116,28 +117,28 @@ class Updates {
   TimingRow row_;
 };
 
-void MeasureUpdates(Session& session, const Job& job) {
-  const std::vector<double> loads =
-      session.plan.loads.empty() ? std::vector{0.5, 0.75, 0.9} : session.plan.loads;
-  const std::vector<Calls> styles = session.CallStyles(4096, false);
-  for (const double load : loads) {
-    for (const Calls calls : styles) {
-      const CandidateSet set = session.Candidates([&](const FilterSpec& spec, Isa isa) {
-        const auto updates =
-            std::make_shared<Updates>(session, spec, isa, job.kind->op == "delete", load, calls);
-        return Workload{.row = {.filter = spec.label},
-                        .ops = updates->Ops(),
-                        .prepare = [=] { updates->Prepare(); },
-                        .pass = [=] { updates->Pass(); },
-                        .check = [=] { updates->Check(); },
-                        .finish = [=] { updates->Finish(); },
-                        .describe = [=](TimingRow& row) { row = updates->Row(); },
-                        .once = true,
-                        .prefetch = Prefetch::kL1};
-      });
-      session.Report(session.Time(set, 1.0 / static_cast<double>(loads.size() * styles.size())));
-    }
+Variants UpdateVariants(const JobInputs& inputs, double load, const Calls& calls, const BuiltDesign& design,
+                        Isa isa) {
+  const auto updates =
+      std::make_shared<Updates>(inputs, *design.spec, isa, inputs.job->kind->op == "delete", load, calls);
+  return {{.row = {.filter = design.spec->label},
+           .ops = updates->Ops(),
+           .prepare = [=] { updates->Prepare(); },
+           .pass = [=] { updates->Pass(); },
+           .check = [=] { updates->Check(); },
+           .finish = [=] { updates->Finish(); },
+           .describe = [=](TimingRow& row) { row = updates->Row(); },
+           .once = true,
+           .prefetch = Prefetch::kL1}};
+}
+
+std::vector<Work> UpdateWork(const JobInputs& inputs) {
+  Work work;
+  for (const double load : inputs.plan.loads.empty() ? std::vector{0.5, 0.75, 0.9} : inputs.plan.loads) {
+    for (const Calls& calls : inputs.CallStyles(4096, false))
+      work.cases.push_back({{{std::bind_front(UpdateVariants, std::cref(inputs), load, calls)}}, true});
   }
+  return {work};
 }
 
 WorkloadKind UpdateOperation(const std::string& op, bool Design::*needs) {
@@ -145,12 +146,12 @@ WorkloadKind UpdateOperation(const std::string& op, bool Design::*needs) {
       .op = op,
       .name = op,
       .summary = fmt::format("{}s at each --load, a share of the slots or else of the keys sized for", op),
-      .heeds = WorkloadKind::kModes | WorkloadKind::kBatches | WorkloadKind::kLoads,
+      .uses = WorkloadKind::kModes | WorkloadKind::kBatches | WorkloadKind::kLoads,
       .needs = needs,
       .needs_text = fmt::format("takes no {}s", op),
       .builds_every_round = true,
       .bytes_per_key = 16,
-      .measure = MeasureUpdates};
+      .prepare = UpdateWork};
 }
 
 }  // namespace

@@ -12,17 +12,17 @@
 namespace lb {
 namespace {
 
-constexpr double kTail = 0.025;
 constexpr double kZ = 1.959964;
 
-// The most samples that can be dropped from each end. The count below the median is binomial.
-size_t Droppable(size_t count) {
+// The place, from either end, of the samples that bound the median, counted from 1; or 0 if even the ends
+// miss it too often. The count below the median is binomial.
+size_t BoundingPlace(size_t count, double chance) {
   const auto n = static_cast<double>(count);
   double tail = 0;
   for (size_t below = 0;; ++below) {
     const auto k = static_cast<double>(below);
     tail += std::exp(std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1) - n * std::log(2.0));
-    if (tail > kTail) return below - 1;
+    if (tail > chance / 2) return below;
   }
 }
 
@@ -41,11 +41,11 @@ double StudentWithin(double angle, size_t degrees) {
 }
 
 // Times and ratios are positive, and on logarithms so is their interval.
-Estimate StudentInterval(std::vector<double> sorted, double median) {
+Estimate StudentInterval(std::vector<double> sorted, double median, double chance) {
   const Estimate range = {median, sorted.front(), sorted.back()};
   const bool logs = range.low > 0;
   for (double& x : sorted) x = logs ? std::log(x) : x;
-  const Estimate mean = MeanOfRounds(sorted);
+  const Estimate mean = MeanOfRounds(sorted, chance);
   // Two samples can make it absurdly wide; a million-fold says as much.
   const auto back = [&](double x) { return logs ? std::clamp(std::exp(x), median / 1e6, median * 1e6) : x; };
   return {median, std::min(range.low, back(mean.low)), std::max(range.high, back(mean.high))};
@@ -53,7 +53,7 @@ Estimate StudentInterval(std::vector<double> sorted, double median) {
 
 }  // namespace
 
-Estimate Median(std::span<const double> samples) {
+Estimate Median(std::span<const double> samples, double chance) {
   std::vector<double> sorted(samples.begin(), samples.end());
   std::erase_if(sorted, [](double x) { return std::isnan(x); });
   std::ranges::sort(sorted);
@@ -61,9 +61,9 @@ Estimate Median(std::span<const double> samples) {
   if (n == 0) return {};
   const double median = std::midpoint(sorted[(n - 1) / 2], sorted[n / 2]);
   if (n == 1) return {median};
-  if (n < 6) return StudentInterval(std::move(sorted), median);
-  const size_t dropped = Droppable(n);
-  return {median, sorted[dropped], sorted[n - 1 - dropped]};
+  const size_t place = BoundingPlace(n, chance);
+  if (place == 0) return StudentInterval(std::move(sorted), median, chance);
+  return {median, sorted[place - 1], sorted[n - place]};
 }
 
 double StudentT(size_t degrees_of_freedom, double chance) {
@@ -78,13 +78,13 @@ double StudentT(size_t degrees_of_freedom, double chance) {
   return std::sqrt(degrees) * std::tan(high);
 }
 
-Estimate MeanOfRounds(std::span<const double> rounds) {
+Estimate MeanOfRounds(std::span<const double> rounds, double chance) {
   const double count = rounds.size();
   const double mean = std::accumulate(rounds.begin(), rounds.end(), 0.0) / count;
   if (count < 2) return {mean};
   double squares = 0;
   for (const double x : rounds) squares += (x - mean) * (x - mean);
-  const double arm = StudentT(rounds.size() - 1) * std::sqrt(squares / (count - 1) / count);
+  const double arm = StudentT(rounds.size() - 1, chance) * std::sqrt(squares / (count - 1) / count);
   return {mean, mean - arm, mean + arm};
 }
 
@@ -99,10 +99,19 @@ std::string IntervalText(const Estimate& estimate, int decimals) {
   return fmt::format("{0:.{3}f} [{1:.{3}f}, {2:.{3}f}]", value, low, high, decimals);
 }
 
-Estimate PairedRatio(std::span<const double> a, std::span<const double> b) {
-  std::vector<double> ratios(std::min(a.size(), b.size()));
-  for (size_t i = 0; i < ratios.size(); ++i) ratios[i] = a[i] / b[i];
-  return Median(ratios);
+std::vector<double> Quotients(std::span<const double> a, std::span<const double> b) {
+  std::vector<double> quotients(std::min(a.size(), b.size()));
+  for (size_t i = 0; i < quotients.size(); ++i) quotients[i] = a[i] / b[i];
+  return quotients;
+}
+
+// The errors add in quadrature, each arm on its own (Zou and Donner's method), on logarithms.
+Estimate IndependentRatio(const Estimate& a, const Estimate& b) {
+  const auto reach = [&](double end_a, double end_b) {
+    return std::exp(std::hypot(std::log(end_a / a.value), std::log(end_b / b.value)));
+  };
+  const double ratio = a.value / b.value;
+  return {ratio, ratio / reach(a.low, b.high), ratio * reach(a.high, b.low)};
 }
 
 Estimate Rate(uint64_t hits, uint64_t trials) {

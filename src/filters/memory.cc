@@ -6,9 +6,13 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <new>
+#include <set>
 
 #include "base/error.h"
+#include "base/random.h"
 
 namespace lb {
 namespace {
@@ -24,18 +28,65 @@ constexpr size_t kMostBytes = size_t{1} << 60;
 
 constexpr size_t RoundUp(size_t x, size_t unit) { return (x + unit - 1) / unit * unit; }
 
-// Whole huge pages' worth, of which the first `huge_bytes` are asked to be huge pages.
+// The live mappings, whose pages alone may be replaced.
+class Mappings {
+ public:
+  // Never destroyed, since a static filter may outlive any other static.
+  static Mappings& All() {
+    static auto* const all = new Mappings;
+    return *all;
+  }
+
+  struct Extent {
+    const uint8_t* huge_end = nullptr;
+    const uint8_t* end = nullptr;
+  };
+
+  void Add(const uint8_t* start, Extent extent) {
+    const std::lock_guard lock(mutex_);
+    extents_[start] = extent;
+  }
+  void Remove(const uint8_t* start) {
+    const std::lock_guard lock(mutex_);
+    extents_.erase(start);
+  }
+  // With no end if the address is in none.
+  Extent Around(const uint8_t* address) {
+    const std::lock_guard lock(mutex_);
+    auto after = extents_.upper_bound(address);
+    return after != extents_.begin() && address < (--after)->second.end ? after->second : Extent();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<const uint8_t*, Extent> extents_;
+};
+
+// `bytes` is whole huge pages' worth, of which the first `huge_bytes` are asked to be huge pages.
+uint8_t* MapAligned(size_t bytes, size_t huge_bytes) {
+  void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED)
+    throw Failure(fmt::format("cannot map {} bytes: {}", bytes, std::strerror(errno)));
+  const size_t lead = -reinterpret_cast<uintptr_t>(mapped) % kHugePage;
+  uint8_t* start = static_cast<uint8_t*>(mapped) + lead;
+  if (lead != 0) munmap(mapped, lead);
+  munmap(start + bytes, kHugePage - lead);
+  // Only advice: results record the page size that was really obtained.
+  madvise(start, huge_bytes, MADV_HUGEPAGE);
+  madvise(start + huge_bytes, bytes - huge_bytes, MADV_NOHUGEPAGE);
+  return start;
+}
+
 Buffer MapPages(size_t bytes, size_t huge_bytes) {
   const size_t capacity = RoundUp(std::max<size_t>(bytes, 1), kHugePage);
-  const size_t length = capacity + kHugePage;  // room to align
-  void* start = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED) throw Failure(fmt::format("cannot map {} bytes: {}", bytes, std::strerror(errno)));
-  auto* aligned = reinterpret_cast<uint8_t*>(RoundUp(reinterpret_cast<size_t>(start), kHugePage));
-  // Only advice: results record the page size that was really obtained.
   huge_bytes = std::min(huge_bytes, capacity);
-  madvise(aligned, huge_bytes, MADV_HUGEPAGE);
-  madvise(aligned + huge_bytes, capacity - huge_bytes, MADV_NOHUGEPAGE);
-  return {{aligned, [start, length](uint8_t* /*aligned*/) { munmap(start, length); }}, capacity};
+  uint8_t* start = MapAligned(capacity, huge_bytes);
+  Mappings::All().Add(start, {start + huge_bytes, start + capacity});
+  const auto unmap = [capacity](uint8_t* data) {
+    Mappings::All().Remove(data);
+    munmap(data, capacity);
+  };
+  return {{start, unmap}, capacity};
 }
 
 // Takes a huge page only where it would be at least half full.
@@ -88,6 +139,41 @@ void Allocator::Reserve(size_t bytes) {
   if (!HasRoom(bytes)) Map(bytes + kHugePage);
   volatile uint8_t* room = room_.data() + used_;
   for (size_t i = 0; i < bytes; i += kSmallPage) room[i] = 0;
+}
+
+void MoveToNewPages(const ByteSpans& memory, uint64_t seed) {
+  // Each piece ends as a mapping of its own, of which a process may have some 65,000.
+  constexpr size_t kMostPieceBytes = 32 << 20;
+  std::set<uintptr_t> pages;
+  for (const std::span<const uint8_t> bytes : memory) {
+    if (bytes.empty() || Mappings::All().Around(bytes.data()).end == nullptr) continue;
+    const auto first = reinterpret_cast<uintptr_t>(bytes.data());
+    for (uintptr_t page = first / kHugePage * kHugePage; page < first + bytes.size(); page += kHugePage)
+      pages.insert(page);
+  }
+  struct Piece {
+    uint8_t* start;
+    size_t bytes;
+    bool huge;
+  };
+  std::vector<Piece> pieces;
+  for (const uintptr_t address : pages) {
+    auto* page = reinterpret_cast<uint8_t*>(address);
+    const bool huge = page < Mappings::All().Around(page).huge_end;
+    if (pieces.empty() || pieces.back().start + pieces.back().bytes != page || pieces.back().huge != huge ||
+        pieces.back().bytes >= kMostPieceBytes) {
+      pieces.push_back({page, 0, huge});
+    }
+    pieces.back().bytes += kHugePage;
+  }
+  // The system hands each piece the pages that the last gave up, so the order decides who gets which.
+  std::ranges::shuffle(pieces, Random(seed));
+  for (const auto [start, bytes, huge] : pieces) {
+    uint8_t* copy = MapAligned(bytes, huge ? bytes : 0);
+    std::memcpy(copy, start, bytes);
+    if (mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, start) == MAP_FAILED)
+      throw Failure(fmt::format("cannot move a filter to new pages: {}", std::strerror(errno)));
+  }
 }
 
 }  // namespace lb

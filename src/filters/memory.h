@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <vector>
 
 namespace lb {
 
@@ -59,5 +61,11 @@ class Allocator {
   size_t used_ = 0;
   bool lending_ = false;
 };
+
+using ByteSpans = std::vector<std::span<const uint8_t>>;
+
+// Copies these bytes into other physical pages, which then take the old ones' place at the same addresses.
+// Bytes that no Allocator mapped stay where they are. No other thread may write to their pages meanwhile.
+void MoveToNewPages(const ByteSpans& memory, uint64_t seed);
 
 }  // namespace lb

@@ -1,6 +1,7 @@
 #include "filters/tune.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <chrono>
@@ -8,7 +9,7 @@
 namespace lb {
 namespace {
 
-constexpr size_t kTrialKeys = 16384;
+constexpr size_t kTuningKeys = 16384;
 constexpr const char* kHintNames[] = {"off", "L1", "L2", "NTA"};
 constexpr double kClose = 1.25;
 constexpr size_t kLargestCache = size_t{64} << 20;
@@ -16,6 +17,7 @@ constexpr Prefetch kPrefetches[] = {{Prefetch::kOff, 16},      {Prefetch::kOff, 
                                     {Prefetch::kL1, 32},       {Prefetch::kL1, 64},      {Prefetch::kL1, 128},
                                     {Prefetch::kL2, 32},       {Prefetch::kL2, 64},      {Prefetch::kL2, 128},
                                     {Prefetch::kL1, 32, true}, {Prefetch::kL1, 48, true}};
+constexpr Prefetch kBypassing = {Prefetch::kNonTemporal, 32};
 
 struct Option {
   Tuned tuned;
@@ -24,12 +26,18 @@ struct Option {
   double Median() const { return times[times.size() / 2]; }
 };
 
-std::vector<Option> Options(const LookupKernels& kernels, size_t batch, std::optional<Prefetch> fixed) {
+std::vector<Option> Options(const LookupKernels& kernels, size_t batch, const Pins& pins) {
   std::vector<Option> options;
+  std::vector<std::string> names;
   for (size_t variant = 0; variant < kernels.size(); ++variant) {
     const LookupKernel& kernel = kernels[variant];
-    if (fixed || !kernel.prefetches) {
-      options.push_back({{kernel, kernel.prefetches ? fixed.value_or(Prefetch{}) : Prefetch{}, variant}});
+    if (names.emplace_back(kernel.name) != pins.kernel && !pins.kernel.empty()) continue;
+    if (!kernel.prefetches) {
+      options.push_back({{kernel, {}, variant}});
+      continue;
+    }
+    if (pins.prefetch) {
+      if (kernel.repeats || !pins.prefetch->repeats) options.push_back({{kernel, *pins.prefetch, variant}});
       continue;
     }
     for (const Prefetch prefetch : kPrefetches) {
@@ -39,15 +47,17 @@ std::vector<Option> Options(const LookupKernels& kernels, size_t batch, std::opt
         options.push_back({{kernel, prefetch, variant}});
     }
   }
-  return options;
+  if (!options.empty()) return options;
+  if (!pins.kernel.empty() && std::ranges::count(names, pins.kernel) == 0) throw NoSuchKernel(pins, names);
+  throw BadInput("--prefetch: its kernel cannot repeat prefetches");
 }
 
 // The last two, the faster first.
-std::vector<Option> Narrow(std::vector<Option> options, const Trial& trial, int rounds) {
+std::vector<Option> Narrow(std::vector<Option> options, const TuningWork& work, int rounds) {
   using Clock = std::chrono::steady_clock;
   const auto time = [&](const Tuned& tuned) {
     const Clock::time_point start = Clock::now();
-    trial(tuned);
+    work(tuned);
     return static_cast<double>((Clock::now() - start).count() + 1);
   };
   // Each stage drops the slower half, and gives the rest more rounds.
@@ -83,6 +93,17 @@ std::string PrefetchName(Prefetch prefetch) {
   return fmt::format("{}+{}{}", kHintNames[prefetch.into], prefetch.distance, prefetch.repeats ? "x3" : "");
 }
 
+std::vector<Prefetch> TunedPrefetches() {
+  std::vector all(std::begin(kPrefetches), std::end(kPrefetches));
+  all.push_back(kBypassing);
+  return all;
+}
+
+BadInput NoSuchKernel(const Pins& pins, const std::vector<std::string>& names) {
+  return BadInput(
+      fmt::format("--kernel '{}' is not among its kernels: '{}'", pins.kernel, fmt::join(names, "', '")));
+}
+
 void Warm(const Region& region) {
   if (region.data == nullptr || region.bytes > kLargestCache) return;
   const volatile uint8_t* bytes = region.data;
@@ -93,23 +114,23 @@ void Warm(const Filter& filter) {
   for (const Region& region : filter.Regions()) Warm(region);
 }
 
-Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch, std::optional<Prefetch> prefetch) {
+Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch, const Pins& pins) {
   const LookupKernels kernels = filter.Kernels(isa);
-  const size_t length = std::min(kTrialKeys, queries.size());
-  if (length == 0) return Options(kernels, batch, prefetch).front().tuned;
+  const size_t length = std::min(kTuningKeys, queries.size());
+  if (length == 0) return Options(kernels, batch, pins).front().tuned;
   std::vector<uint8_t> answers(length);
-  size_t trials = 0;
-  const auto trial = [&](const Tuned& tuned) {
-    const Keys slice = queries.Slice(trials++ % (queries.size() / length) * length, length);
+  size_t calls = 0;
+  const auto work = [&](const Tuned& tuned) {
+    const Keys slice = queries.Slice(calls++ % (queries.size() / length) * length, length);
     tuned.Lookup(filter, slice, answers.data(), batch);
   };
   Warm(filter);
-  return Finalists(kernels, filter.Bytes(), batch, trial, prefetch).front();
+  return Finalists(kernels, filter.Bytes(), batch, work, pins).front();
 }
 
 std::vector<Tuned> Finalists(const LookupKernels& kernels, size_t filter_bytes, size_t batch,
-                             const Trial& trial, std::optional<Prefetch> prefetch) {
-  // Beyond the caches a short trial often misjudges repeating, so that gets a finalist of its own.
+                             const TuningWork& work, const Pins& pins) {
+  // Beyond the caches a short try often misjudges repeating, so that gets a finalist of its own.
   enum Kind : uint8_t { kNone, kPlain, kRepeated };
   const auto kind_of = [&](Prefetch tried) {
     if (tried.into == Prefetch::kOff) return kNone;
@@ -117,21 +138,21 @@ std::vector<Tuned> Finalists(const LookupKernels& kernels, size_t filter_bytes, 
   };
   std::vector<Option> finalists;
   for (const Kind kind : {kNone, kPlain, kRepeated}) {
-    std::vector<Option> options = Options(kernels, batch, prefetch);
+    std::vector<Option> options = Options(kernels, batch, pins);
     std::erase_if(options, [&](const Option& option) { return kind_of(option.tuned.prefetch) != kind; });
-    if (!options.empty()) finalists.push_back(Narrow(options, trial, 3).front());
+    if (!options.empty()) finalists.push_back(Narrow(options, work, 3).front());
   }
-  finalists = Narrow(finalists, trial, 15);
+  finalists = Narrow(finalists, work, 15);
   std::vector<Tuned> chosen = {finalists[0].tuned};
   if (finalists.size() > 1 && finalists[1].Median() <= kClose * finalists[0].Median())
     chosen.push_back(finalists[1].tuned);
-  // Where a cache could hold the filter, this hint wins a short trial and then loses, as the lines drain
+  // Where a cache could hold the filter, this hint wins a short try and then loses, as the lines drain
   // away.
-  if (filter_bytes <= kLargestCache || prefetch || !chosen[0].kernel.prefetches) return chosen;
+  if (filter_bytes <= kLargestCache || pins.prefetch || !chosen[0].kernel.prefetches) return chosen;
   Option bypassing = finalists[0];
-  bypassing.tuned.prefetch = {Prefetch::kNonTemporal, 32};
+  bypassing.tuned.prefetch = kBypassing;
   const bool wins =
-      Narrow({finalists[0], bypassing}, trial, 7)[0].tuned.prefetch.into == Prefetch::kNonTemporal;
+      Narrow({finalists[0], bypassing}, work, 7)[0].tuned.prefetch.into == Prefetch::kNonTemporal;
   chosen.insert(wins ? chosen.begin() : chosen.end(), bypassing.tuned);
   return chosen;
 }

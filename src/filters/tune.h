@@ -19,24 +19,34 @@ struct Tuned {
 // "off", "L1+64", "L2+128"; "off+64" only computes addresses that many keys ahead, and "L1+32x3" repeats.
 std::string PrefetchName(Prefetch prefetch);
 
+// Every one that the tuner may choose.
+std::vector<Prefetch> TunedPrefetches();
+
+// What the user has chosen in the tuner's place.
+struct Pins {
+  std::string kernel;  // a variant's name
+  std::optional<Prefetch> prefetch;
+};
+// For a pinned kernel that is not among a filter's.
+BadInput NoSuchKernel(const Pins& pins, const std::vector<std::string>& names);
+
 // Reads every line of each region that a cache might hold.
 void Warm(const Region& region);
 void Warm(const Filter& filter);
 
-// Tries the filter's variants and prefetches in a knock-out, for some tens of milliseconds. Each trial
-// takes the next slice of `queries`, so there should be enough of them not to stay in cache. With
-// `prefetch` given, only the variant is chosen.
-Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch = 1024,
-           std::optional<Prefetch> prefetch = std::nullopt);
+// Tries the filter's variants and prefetches in a knock-out, for some tens of milliseconds. Each try takes
+// the next slice of `queries`, so there should be enough of them not to stay in cache. Throws BadInput if no
+// variant fits the pins.
+Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch = 1024, const Pins& pins = {});
 
-// Every one must do the same amount of work.
-using Trial = std::function<void(const Tuned&)>;
+// Every call must do the same amount of work.
+using TuningWork = std::function<void(const Tuned&)>;
 
 // The same for any other way of calling the kernels. The best without prefetches and the best with them, the
 // faster first; or that alone, if it is far ahead. How they rank shifts with the neighbours' use of a shared
 // cache, so a few milliseconds cannot settle a close contest. For a filter beyond any cache, the best with
 // repeated prefetches contends for those two places, and the non-temporal hint is added.
 std::vector<Tuned> Finalists(const LookupKernels& kernels, size_t filter_bytes, size_t batch,
-                             const Trial& trial, std::optional<Prefetch> prefetch = std::nullopt);
+                             const TuningWork& work, const Pins& pins = {});
 
 }  // namespace lb

@@ -65,7 +65,7 @@ Diagnosis OfCaches(const Machine& machine) {
 Diagnosis OfHypervisor(const Machine& machine) {
   if (!machine.is_virtual) return {"n/a", "this CPU does not say"};
   if (machine.is_virtual == 0) return {"ok", "none"};
-  return {"warn", "guests share L3 and memory", "use bare metal, or raise --repetitions"};
+  return {"warn", "guests share L3 and memory", "use bare metal, or raise --trials"};
 }
 
 Diagnosis OfGovernor(const Machine& machine) {

@@ -25,6 +25,7 @@ class WalkBuffer {
  public:
   WalkBuffer(size_t bytes, Pages pages);
 
+  const uint8_t* Data() const { return buffer_.data(); }
   size_t Bytes() const { return buffer_.size(); }
 
   // Reads every line.

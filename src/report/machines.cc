@@ -7,6 +7,7 @@
 
 #include "base/units.h"
 #include "report/charts.h"
+#include "report/compare/compare.h"
 #include "report/picks.h"
 #include "report/text.h"
 
@@ -56,41 +57,41 @@ void AddSharedCase(const std::vector<RunRows>& sets, const std::string& size, Se
   for (const auto& [filter, line] : lines) table.rows.push_back(line);
 }
 
-std::string AgreementOf(const std::vector<const NamedRun*>& runs) {
-  using Timed = std::pair<const NamedRun*, const TimingRow*>;
-  std::map<std::tuple<std::string, std::string, std::string, std::string, uint64_t, uint64_t>,
-           std::map<const NamedRun*, const TimingRow*>>
-      shared;
-  Sentences names;
-  for (const NamedRun* run : runs) {
-    names.push_back(run->name);
-    for (const TimingRow& row : run->timed)
-      shared[{row.filter, row.isa, ScenarioText(row), row.hash, row.keys, Budget(row)}][run] = &row;
+void AddChanges(const NamedRun& a, const NamedRun& b, Section& section, Sentences& summary) {
+  Comparisons rows = Compare({*a.results}, {*b.results});
+  std::erase_if(rows, [](const Comparison& row) { return std::isnan(row.ratio.value); });
+  if (rows.empty()) return;
+  const size_t differing =
+      std::stable_partition(rows.begin(), rows.end(), std::mem_fn(&Comparison::Differs)) - rows.begin();
+  Table table = {"",
+                 fmt::format("{} against {}", b.name, a.name),
+                 {},
+                 "The change is the later run's time over the first's, without the machine's own drift. ! "
+                 "marks a row that differs.",
+                 differing == 0};
+  for (const Comparison& row : rows) {
+    table.rows.push_back(Record{}
+                             .Set("filter", row.Name())
+                             .Set("verdict", (row.Differs() ? "! " : "") + row.verdict)
+                             .Set("change", row.change)
+                             .Set("first ns", row.ns_a)
+                             .Set("later ns", row.ns_b)
+                             .Set("case", row.setting));
   }
-  std::erase_if(shared, [](const auto& entry) { return entry.second.size() < 2; });
-  size_t disagreements = 0;
-  double widest = 0;
-  std::string worst;
-  for (const auto& [key, times] : shared) {
-    bool differ = false;
-    for (const Timed a : times) {
-      for (const Timed b : times) {
-        const Contrast ratio = AcrossRuns(*a.second, *b.second);
-        differ |= ratio.Above();
-        if (!ratio.Above() || ratio.ratio.value <= widest) continue;
-        widest = ratio.ratio.value;
-        worst = fmt::format("{} on {} at {} took {} as long in {} as in {}", a.second->filter, a.second->isa,
-                            BytesText(Budget(*a.second)), ratio.Text(), a.first->name, b.first->name);
-      }
-    }
-    disagreements += differ;
+  section.tables.push_back(std::move(table));
+  std::string text = fmt::format("{} and {} ran on one kind of CPU, ", a.name, b.name);
+  if (differing == 0) {
+    text += fmt::format("and none of their {} shared times clearly differs.", rows.size());
+  } else {
+    const Comparison most = std::ranges::max(std::span(rows).first(differing), {}, [](const Comparison& row) {
+      return std::abs(std::log(row.change.value));
+    });
+    text += fmt::format("yet disagree on {} of {} shared times: {} ({}) took {} as long in {}.", differing,
+                        rows.size(), most.Name(), most.setting, RatioText(most.change), b.name);
   }
-  if (shared.empty()) return "";
-  const std::string who = Listed(names, 4) + " ran on one kind of CPU";
-  if (disagreements == 0)
-    return fmt::format("{}, and none of their {} shared times clearly differs.", who, shared.size());
-  return fmt::format("{}, yet disagree on {} of {} shared times, beyond their intervals and noise: {}.", who,
-                     disagreements, shared.size(), worst);
+  if (std::ranges::count(rows, "median", &Comparison::basis) != 0)
+    text += " Times without trials cannot be judged closely.";
+  summary.push_back(text);
 }
 
 }  // namespace
@@ -166,17 +167,17 @@ std::string RepeatCommand(const std::string& command) {
   return repeat + "--out " + folder;
 }
 
-Sentences AgreementSentences(std::span<const NamedRun> runs) {
-  std::vector<const NamedRun*> all;
-  for (const NamedRun& run : runs) all.push_back(&run);
+Section ChangesBetweenRuns(std::span<const NamedRun> runs, Sentences& summary) {
   // A cloud gives many generations of CPU one name.
-  const auto cpu = [](const NamedRun* run) {
-    return std::tuple(run->machine.cpu, run->machine.family, run->machine.model);
+  const auto cpu = [](const NamedRun& run) {
+    return std::tie(run.machine.cpu, run.machine.family, run.machine.model);
   };
-  Sentences sentences;
-  for (const auto& alike : Group(all, cpu)) sentences.push_back(AgreementOf(alike));
-  std::erase(sentences, "");
-  return sentences;
+  Section section = {"Changes between runs"};
+  for (const NamedRun& run : runs) {
+    const NamedRun& first = *std::ranges::find(runs, cpu(run), cpu);
+    if (&first != &run) AddChanges(first, run, section, summary);
+  }
+  return section;
 }
 
 Section SideBySide(std::span<const NamedRun> runs, Table& fastest) {

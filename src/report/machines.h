@@ -22,8 +22,9 @@ std::vector<Table> MachineTables(std::span<const NamedRun> runs);
 // The run's command, with an --out that does not overwrite it.
 std::string RepeatCommand(const std::string& command);
 
-// For each CPU that has several runs, whether their times agree.
-Sentences AgreementSentences(std::span<const NamedRun> runs);
+// Each run against the first on its kind of CPU, row by row, as `compare` judges them. `summary` gets a
+// sentence for each.
+Section ChangesBetweenRuns(std::span<const NamedRun> runs, Sentences& summary);
 
 // A chart and a table for each scenario and size that runs share. Other sizes, such as each machine's
 // defaults, are matched by cache level. `fastest` gets each run's leaders in the first few.

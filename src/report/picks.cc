@@ -44,7 +44,7 @@ std::string OneSizeText(const Timings& together) {
   std::erase_if(others, [&](const TimingRow& row) { return row.filter == first.filter; });
   if (others.empty()) return fmt::format("{}, the only filter timed, takes {}", Named(first), text);
   return fmt::format("{} is fastest, at {}; {} takes {} as long", Named(first), text, others[0].filter,
-                     WithinRun(others[0], first).Text());
+                     RatioText(WithinRun(others[0], first)));
 }
 
 // Of the filter that leads most often.
@@ -76,7 +76,7 @@ std::string LowerRateSentence(const Timings& together) {
   const TimingRow least = std::ranges::min(lower, {}, [](const TimingRow& row) { return row.fpr.value; });
   return fmt::format("At {}, {} cuts {}'s false positives from {} to {}, in {} the time{}.",
                      BytesText(Budget(first)), least.filter, first.filter, RateText(first.fpr),
-                     RateText(least.fpr), WithinRun(least, first).Text(),
+                     RateText(least.fpr), RatioText(WithinRun(least, first)),
                      IsStatic(least) ? "; it takes no inserts" : "");
 }
 
@@ -157,7 +157,7 @@ Timings Leaders(const Timings& together, double most_rate) {
   if (rows.empty()) return rows;
   const TimingRow first = rows[0];
   std::erase_if(rows, [&](const TimingRow& row) {
-    return row.filter != first.filter && WithinRun(row, first).Above();
+    return row.filter != first.filter && AboveOne(WithinRun(row, first));
   });
   return rows;
 }
@@ -166,7 +166,7 @@ std::string LeadersText(const Timings& leaders) {
   if (leaders.empty()) return "none surely";
   const TimingRow& first = leaders[0];
   std::string text = Listed(NamesOf(leaders), 2, "or") + ", " + TimeText(first.ns.value);
-  if (first.tests_keys && first.gain.value > 0) text += ", gain " + Contrast{first.gain}.Text();
+  if (first.tests_keys && first.gain.value > 0) text += ", gain " + RatioText(first.gain);
   if (!std::isnan(first.wasted_reads.value))
     text += ", " + Digits(first.wasted_reads.value, 2) + " wasted reads";
   return text;
@@ -200,9 +200,11 @@ std::string IsaSentence(const Timings& timed, const Machine& machine) {
   size_t level = 0;
   for (const TimingRow& row : RealFilters(timed)) {
     if (row.isa != first.isa || row.speedup_over != first.speedup_over) continue;
-    const Contrast gain = {row.speedup, row.noise};
-    level += !gain.Above() && !gain.Below();
-    if (gain.Above() || gain.Below()) (gain.Above() ? faster : slower).push_back(row.speedup.value);
+    if (!row.speedup.Excludes(1)) {
+      ++level;
+    } else {
+      (AboveOne(row.speedup) ? faster : slower).push_back(row.speedup.value);
+    }
   }
   Sentences parts;
   if (!faster.empty()) parts.push_back(CasesText("faster", faster));

@@ -1,4 +1,4 @@
-// What a run's times recommend. No sentence or cell is stronger than its intervals and the run's noise.
+// What a run's times recommend. No sentence or cell is stronger than its intervals.
 #pragma once
 
 #include "report/page.h"

@@ -90,6 +90,8 @@ std::string TrustSentence(const NamedRun& run) {
   if (run.machine.is_virtual)
     parts.emplace_back(*run.machine.is_virtual == 1 ? "a virtual machine" : "bare metal");
   if (!counters.empty()) parts.emplace_back(counters == "pmu" ? "hardware counters" : "no hardware counters");
+  if (std::ranges::count(timed, 0, &TimingRow::trials) != 0)
+    parts.emplace_back("no trials, so the intervals are too narrow for another run");
   if (!timed.empty() || !std::isnan(noise))
     parts.push_back("A/A noise " + std::string(std::isnan(noise) ? "" : "up to ") + NoiseText(noise));
   if (!timed.empty())
@@ -113,7 +115,8 @@ class Composer {
       Table fastest;
       page.sections.push_back(SideBySide(runs_, fastest));
       page.sections[0].tables = {fastest};
-      const Sentences agreement = AgreementSentences(runs_);
+      Sentences agreement;
+      page.sections.insert(page.sections.begin() + 1, ChangesBetweenRuns(runs_, agreement));
       page.sections[0].sentences.insert(page.sections[0].sentences.begin(), agreement.begin(),
                                         agreement.end());
     }

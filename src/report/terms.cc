@@ -12,9 +12,12 @@ constexpr std::pair<const char*, const char*> kTerms[] = {
     {"floor",
      "Floor: a loop that hashes and loads as a filter does but tests nothing, so the memory's own cost."},
     {"a/a", "A/A noise: how far two copies of one filter, timed side by side, differed."},
+    {"trials",
+     "Trials: short timings of all candidates, spread over the run, each with its own pages and tuning. "
+     "Intervals are taken across them."},
     {"unstable",
      "Unstable (?): a time whose 95% interval is wider than ±5%. Quieten the machine, or raise "
-     "--repetitions."},
+     "--trials."},
     {"pmu", "PMU: the CPU's performance monitoring unit, whose counters count cycles and cache misses."},
     {"probe", "Probe: flushing lines, making one lookup, and timing their reloads to see which arrived."},
     {"control",

@@ -19,7 +19,8 @@ std::string SpreadText(const Estimate& figure, const std::string& value) {
 }
 
 std::string TimeCell(const TimingRow& row) {
-  return SpreadText(row.ns, Digits(row.ns.value)) + (row.unstable ? "?" : " ");
+  return SpreadText(row.ns, Digits(row.ns.value)) + (row.unstable ? "?" : " ") +
+         (row.clock_cycles > 0 ? fmt::format("{:>7}", "(" + Digits(row.clock_cycles) + ")") : "");
 }
 
 // Those of a workload's own figures that the row has.
@@ -40,6 +41,8 @@ std::string ConditionsNote(const Timings& rows) {
   const TimingRow& row = rows[0];
   const double noise = GreatestNoise(rows);
   std::vector<std::string> parts = {"A/A noise " + NoiseText(noise)};
+  if (row.trials != 0)
+    parts.insert(parts.begin(), fmt::format("{} trial{}", row.trials, row.trials == 1 ? "" : "s"));
   if (row.harness_ns > 0) parts.push_back("the loop alone takes " + TimeText(row.harness_ns));
   const auto [slowest, fastest] = std::ranges::minmax_element(rows, {}, &TimingRow::clock_ghz);
   if (ClocksDiffer(slowest->clock_ghz, fastest->clock_ghz)) {
@@ -76,7 +79,8 @@ Table TimesTable(const Timings& together, const std::string& title) {
     if (best.tests_keys && !std::isnan(best.fpr.value)) {
       line.Set("rate", SpreadText(best.fpr, RateText(best.fpr))).Set("model", Percent(best.fpr_model));
     }
-    for (const TimingRow& row : rows) line.Set(row.isa + " ns", TimeCell(row));
+    for (const TimingRow& row : rows)
+      line.Set(row.isa + (row.clock_cycles > 0 ? " ns (cycles)" : " ns"), TimeCell(row));
     AddWorkloadCells(best, line);
   }
   return table;
@@ -121,22 +125,38 @@ Table CountersTable(const Timings& together, const std::string& title) {
   return table;
 }
 
-Table SpeedupTable(const Timings& rows) {
+// A row for each `name`, and a column for each size.
+Table RatioTable(const Timings& rows, Table table, Estimate TimingRow::*ratio,
+                 const std::function<std::string(const TimingRow&)>& name) {
   const bool sizes_repeat = Group(rows, SizeText).size() != TimedTogether(rows).size();
-  Table table = {"speedup", fmt::format("{} against {}, times as fast: {}", rows[0].isa, rows[0].speedup_over,
-                                        ScenarioText(rows[0]))};
-  for (const Timings& sizes : Group(rows, &TimingRow::filter)) {
-    Record& line = table.rows.emplace_back().Set("filter", sizes[0].filter);
+  for (const Timings& sizes : Group(rows, name)) {
+    Record& line = table.rows.emplace_back().Set("filter", name(sizes[0]));
     for (const TimingRow& row : sizes) {
-      const Contrast gain = {row.speedup, row.noise};
-      const bool clear = gain.Above() || gain.Below();
+      const bool clear = (row.*ratio).Excludes(1);
       line.Set(SizeText(row) + (sizes_repeat ? fmt::format(", {} keys", row.keys) : ""),
-               IntervalText(row.speedup, 2) + (clear ? " " : "~"));
-      if (!clear)
-        table.note = "~ too close to call: the 95% interval includes 1, or is within the A/A noise of it.";
+               IntervalText(row.*ratio, 2) + (clear ? " " : "~"));
+      if (!clear) table.note = "~ too close to call: the 95% interval includes 1.";
     }
   }
   return table;
+}
+
+Table SpeedupTable(const Timings& rows) {
+  const std::string title = fmt::format("{} against {}, times as fast: {}", rows[0].isa, rows[0].speedup_over,
+                                        ScenarioText(rows[0]));
+  return RatioTable(rows, {"speedup", title}, &TimingRow::speedup, &TimingRow::filter);
+}
+
+std::vector<Table> BaselineTables(Timings timed) {
+  std::erase_if(timed,
+                [](const TimingRow& row) { return row.baseline.empty() || row.filter == row.baseline; });
+  std::vector<Table> tables;
+  for (const Timings& rows : Group(timed, ScenarioText)) {
+    const std::string title = fmt::format("Times as long as {}: {}", rows[0].baseline, ScenarioText(rows[0]));
+    tables.push_back(RatioTable(rows, {"timing", title}, &TimingRow::over_baseline,
+                                [](const TimingRow& row) { return row.filter + " on " + row.isa; }));
+  }
+  return tables;
 }
 
 Table SpaceTable(const Timings& swept) {
@@ -163,9 +183,9 @@ Table EveryRowTable(const Timings& timed) {
   for (const TimingRow& row : timed) {
     Record& line =
         table.rows.emplace_back().Set("filter", row.filter).Set("size", Budget(row)).Set("isa", row.isa);
-    line.Set("ns", row.ns)
-        .Set("rate", row.tests_keys ? row.fpr : Estimate())
-        .Set("bits/key", Digits(row.bits_per_key));
+    line.Set("ns", row.ns);
+    if (row.clock_cycles > 0) line.Set("clock cycles", row.clock_cycles);
+    line.Set("rate", row.tests_keys ? row.fpr : Estimate()).Set("bits/key", Digits(row.bits_per_key));
     AddWorkloadCells(row, line);
     if (scenarios_differ) line.Set("scenario", ScenarioText(row));
     for (const auto& [name, text] : {std::pair{"kernel", row.kernel},
@@ -192,7 +212,9 @@ std::vector<Table> TimingTables(const Timings& timed, const std::vector<ReaderRo
     tables.push_back(TimesTable(rows, title(rows[0])));
     if (tables.size() == 1) {
       tables[0].note +=
-          "Times are medians, for one operation; rate is of false positives; ± is the 95% interval.";
+          "Times are medians, for one operation, and cycles are those times the measured clock; rate is of "
+          "false positives. ± is the 95% interval, which for a time is this run's alone: ratios carry over "
+          "to another run.";
     }
   }
   for (const Timings& rows : TimedTogether(timed)) {
@@ -200,6 +222,7 @@ std::vector<Table> TimingTables(const Timings& timed, const std::vector<ReaderRo
         fmt::format("{}, {} keys: {}", SizeText(rows[0]), rows[0].keys, ScenarioText(rows[0]));
     tables.insert(tables.end(), {ThreadsTable(rows, where, threads), CountersTable(rows, where)});
   }
+  std::ranges::move(BaselineTables(timed), std::back_inserter(tables));
   for (const Timings& rows : Speedups(timed)) tables.push_back(SpeedupTable(rows));
   for (const Timings& rows : SpaceSweeps(timed)) tables.push_back(SpaceTable(rows));
   tables.push_back(EveryRowTable(timed));

@@ -8,33 +8,14 @@
 #include "kernels/isa.h"
 
 namespace lb {
-namespace {
 
-// Not known if either is not.
-double GreaterNoise(const TimingRow& a, const TimingRow& b) {
-  return std::isnan(b.noise) ? NAN : std::max(a.noise, b.noise);
-}
-
-}  // namespace
-
-std::string Contrast::Text() const {
+std::string RatioText(const Estimate& ratio) {
   std::string text = IntervalText(ratio, 2);
   return text.insert(std::min(text.find(' '), text.size()), "×");
 }
 
-Contrast WithinRun(const TimingRow& a, const TimingRow& b) {
-  if (a.samples.empty() || b.samples.empty()) return AcrossRuns(a, b);
-  return {TimeRatio(a, b), GreaterNoise(a, b)};
-}
-
-// Independent errors add in quadrature, each arm on its own (Zou and Donner's method), on logarithms.
-Contrast AcrossRuns(const TimingRow& a, const TimingRow& b) {
-  const auto reach = [&](double end_a, double end_b) {
-    return std::exp(std::hypot(std::log(end_a / a.ns.value), std::log(end_b / b.ns.value)));
-  };
-  const double ratio = a.ns.value / b.ns.value;
-  return {{ratio, ratio / reach(a.ns.low, b.ns.high), ratio * reach(a.ns.high, b.ns.low)},
-          GreaterNoise(a, b)};
+Estimate WithinRun(const TimingRow& a, const TimingRow& b) {
+  return a.samples.empty() || b.samples.empty() ? IndependentRatio(a.ns, b.ns) : TimeRatio(a, b);
 }
 
 std::vector<Timings> TimedTogether(const Timings& rows) {

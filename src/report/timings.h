@@ -9,20 +9,11 @@ namespace lb {
 
 using Timings = std::vector<TimingRow>;
 
-// A ratio of times, with the A/A noise behind it.
-struct Contrast {
-  Estimate ratio;
-  double noise = 0;
+// "1.42× [1.38, 1.47]"
+std::string RatioText(const Estimate& ratio);
 
-  bool Above() const { return AboveOne(ratio, noise); }
-  bool Below() const { return BelowOne(ratio, noise); }
-  // "1.42× [1.38, 1.47]"
-  std::string Text() const;
-};
-
-// How many times as long `a` takes as `b`: in the same rounds, whose noise they share, or in two runs.
-Contrast WithinRun(const TimingRow& a, const TimingRow& b);
-Contrast AcrossRuns(const TimingRow& a, const TimingRow& b);
+// How many times as long `a` takes as `b` in one run, which may have kept no samples.
+Estimate WithinRun(const TimingRow& a, const TimingRow& b);
 
 // Groups of rows that differ only in filter and instruction set.
 std::vector<Timings> TimedTogether(const Timings& rows);

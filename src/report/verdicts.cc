@@ -94,9 +94,8 @@ void AddTargets(std::vector<StudyTarget> targets, const std::string& note, Verdi
       if (!std::isnan(target.noise)) table.rows.back().Set("A/A noise", target.noise);
     }
   }
-  verdicts.tables.back().note = note +
-                                "Speed and time are multiples of the rival's. Unclear: the 95% interval, "
-                                "widened to the A/A noise, includes the bound.";
+  verdicts.tables.back().note =
+      note + "Speed and time are multiples of the rival's. Unclear: the 95% interval includes the bound.";
   const size_t missed = std::ranges::count(targets, "missed", &StudyTarget::verdict);
   verdicts.misses.title =
       missed > kMostMisses ? fmt::format("The first {} missed targets", kMostMisses) : "Missed targets";

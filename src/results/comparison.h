@@ -21,12 +21,12 @@ namespace lb {
   F(double, ns_a, kPositive, "nanoseconds an operation in A; of several results, their median") \
   F(double, ns_b, kPositive, "and in B") \
   F(Estimate, ratio, kPositive, "ns_b over ns_a; its interval also takes in that of `change`") \
-  F(double, noise, kAmount, "how far a row moves between runs by chance, as a share") \
+  F(double, noise, kAmount, "the longer arm of the interval of `change`, as a share") \
   F(std::string, verdict, kName, "slower, faster, no difference, inconclusive, unknown, not timed, only in A or only in B") \
   F(double, load, kShare, "as in the timing rows") \
   F(std::string, policy, kAny, "as in the advice rows") \
   F(Estimate, change, kPositive, "B's time over A's without the machine's drift: what the verdict is on") \
-  F(std::string, basis, OneOf("fastest|median"), "whether that is of the fastest passes or of the medians") \
+  F(std::string, basis, OneOf("trials|median|fastest"), "trials; or median, where a result has none. Earlier releases also wrote fastest") \
   F(Estimate, drift, kPositive, "the machine's own part of B's time over A's") \
   F(uint64_t, results_a, kWhole, "results of A that have the row") \
   F(uint64_t, results_b, kWhole, "and of B") \

@@ -20,7 +20,7 @@ StudyTarget JudgeTarget(const std::string& study, const std::string& what, const
           .target = what,
           .bound = fmt::format("{} {:.4g}", at_most ? "<=" : ">=", at_most ? bound.most : bound.least),
           .measured = measured,
-          .verdict = std::isnan(measured.value) ? "n/a" : TargetWord(Judge(measured, bound, noise)),
+          .verdict = std::isnan(measured.value) ? "n/a" : TargetWord(Judge(measured, bound)),
           .noise = noise == 0 ? NAN : noise};
 }
 

@@ -25,11 +25,35 @@ std::string BenchmarkName(const ReaderRow& identity) {
   return name;
 }
 
-std::vector<double> FastestPasses(const TimingRow& row) {
-  std::vector<double> times(std::min(row.samples.size(), row.fastest_passes.size()));
-  for (size_t i = 0; i < times.size(); ++i) times[i] = row.samples[i] * row.fastest_passes[i];
-  std::ranges::sort(times);
-  return times;
+std::vector<double> ByTrial(std::span<const double> by_round, const TimingRow& row) {
+  const size_t rounds = row.trials == 0 ? 1 : std::max<size_t>(by_round.size() / row.trials, 1);
+  std::vector<double> medians(by_round.size() / rounds);
+  for (size_t i = 0; i < medians.size(); ++i) medians[i] = Median(by_round.subspan(i * rounds, rounds)).value;
+  return medians;
+}
+
+// Bonferroni's rule: however the looks decided when to stop, all their intervals hold together.
+Estimate AcrossTrials(std::span<const double> by_round, const TimingRow& row) {
+  return Median(ByTrial(by_round, row), kMissChance / static_cast<double>(row.looks));
+}
+
+void SummarizeSamples(TimingRow& row) {
+  row.trial_ns = ByTrial(row.samples, row);
+  row.ns = AcrossTrials(row.samples, row);
+  row.mops = 1000 / row.ns.value;
+  row.clock_cycles = row.ns.value * row.clock_ghz;
+  row.unstable = !(row.ns.Spread() <= kStableSpread);
+}
+
+const TimingRow* BaselineOf(const TimingRow& row, std::span<const TimingRow> together,
+                            std::string_view baseline) {
+  const TimingRow* fastest = nullptr;
+  for (const TimingRow& other : together) {
+    if (other.filter != baseline) continue;
+    if (other.isa == row.isa) return &other;
+    if (fastest == nullptr || other.ns.value < fastest->ns.value) fastest = &other;
+  }
+  return fastest;
 }
 
 }  // namespace lb

@@ -26,7 +26,7 @@ namespace lb {
   LB_TIMING_IDENTITY(F) \
   F(std::optional<uint64_t>, seed, kWhole, "of the keys and queries") \
   F(std::optional<uint64_t>, k, kWhole, "bits set a key") \
-  F(Estimate, ns, kAmount.Required().StoredAs("ns_per_op", "ns_"), "nanoseconds an operation: the rounds' median") \
+  F(Estimate, ns, kAmount.Required().StoredAs("ns_per_op", "ns_"), "nanoseconds an operation: the trials' median, with an interval for this run alone") \
   F(double, hash_ns, kPositive, "nanoseconds to hash a key's bytes, which the time leaves out") \
   F(Estimate, fpr, kShare, "the false-positive rate, counted") \
   F(double, fpr_model, kAmount, "the rate that the design's model predicts") \
@@ -40,14 +40,14 @@ namespace lb {
   F(bool, unstable, kAny, "1 if the time's interval is wider than 5% either way") \
   F(double, noise, kAmount, "A/A noise: how far two copies of one candidate differed, as a share") \
   F(double, harness_ns, kPositive, "nanoseconds of the same loop with no filter; not subtracted") \
-  F(std::string, kernel, kAny, "the kernel's variant") \
+  F(std::string, kernel, kAny, "the kernel's variant that the most trials chose") \
   F(std::string, prefetch, kAny, "the cache that it prefetches into, and how many keys ahead") \
   F(std::string, level, kAny, "the nearest cache that has room for the budget") \
   F(uint64_t, budget_bytes, kCount, "the memory that every candidate was allowed") \
   F(uint64_t, parts, kCount, "filters that the keys are divided among", 1) \
   F(bool, tests_keys, kAny, "0 for a floor, which loads lines and tests nothing", true) \
   F(double, work_bytes_per_key, kAmount, "a build's working memory") \
-  F(std::vector<double>, samples, kPositive, "nanoseconds an operation, in each round") \
+  F(std::vector<double>, samples, kPositive, "nanoseconds an operation, in each round of each trial in turn") \
   F(double, l1_expected, kAny, "L1 misses a lookup that the sizes predict") \
   F(double, l2_expected, kAny, "the same for L2") \
   F(double, l3_expected, kAny, "the same for L3") \
@@ -63,10 +63,15 @@ namespace lb {
   F(double, clock_ns, kAmount, "lsm: what reading the clock adds to those two") \
   F(Estimate, gain, kPositive, "join: the time with no filter over the time with this one") \
   F(Estimate, gain_with_build, kPositive, "join: the same, with the filter's build added to its time") \
-  F(std::vector<double>, fastest_passes, kPositive, "each round's fastest pass, as a share of its mean pass") \
   F(std::vector<double>, reference_ns, kPositive, "the median times of three fixed loops in the same rounds") \
-  F(std::vector<double>, reference_fastest_ns, kPositive, "their fastest passes") \
-  F(double, clock_ghz, kPositive, "the core's clock just after the work, by a timed loop: the rounds' median")
+  F(double, clock_ghz, kPositive, "the core's clock just after the work, by a timed loop: the rounds' median") \
+  F(double, clock_cycles, kAmount, "the time in cycles of that clock") \
+  F(uint64_t, trials, kCount, "trials, each with its own pages and tuning, across which intervals are taken") \
+  F(uint64_t, looks, kCount, "points at which trials could have ended; the intervals hold at all of them together", 1) \
+  F(std::vector<double>, trial_ns, kPositive, "nanoseconds an operation, in each trial") \
+  F(std::vector<double>, trial_reference_ns, kPositive, "the same for each of the fixed loops in turn") \
+  F(Estimate, over_baseline, kPositive, "the time over the baseline's, on the same instruction set if it has that") \
+  F(std::string, baseline, kAny, "the filter that --baseline named")
 
 #define LB_READER(F) \
   LB_TIMING_IDENTITY(F) \
@@ -133,12 +138,22 @@ ReaderRow ReaderOf(const TimingRow& row);
 // "sectored/isa:avx2/op:lookup/...": the identity, as Google Benchmark would name it.
 std::string BenchmarkName(const ReaderRow& identity);
 
-// Nanoseconds an operation in each round's fastest pass, the least first.
-std::vector<double> FastestPasses(const TimingRow& row);
+// From a figure for each of the row's rounds, each trial's median. A result from before trials were recorded
+// gives its rounds.
+std::vector<double> ByTrial(std::span<const double> by_round, const TimingRow& row);
+// The median of those, with its interval across the trials.
+Estimate AcrossTrials(std::span<const double> by_round, const TimingRow& row);
+// Sets the columns that follow from `samples`, `trials` and `clock_ghz`.
+void SummarizeSamples(TimingRow& row);
 
-// How many times as long `a` takes as `b`, round by round. Both were timed in the same rounds.
+// How many times as long `a` takes as `b`. Both were timed in the same rounds, whose noise so cancels.
 inline Estimate TimeRatio(const TimingRow& a, const TimingRow& b) {
-  return PairedRatio(a.samples, b.samples);
+  return AcrossTrials(Quotients(a.samples, b.samples), a);
 }
+
+// Of rows that were timed together, the one of the filter `baseline` that `row` is set against: that on the
+// same instruction set, or else its fastest. Null if it has none.
+const TimingRow* BaselineOf(const TimingRow& row, std::span<const TimingRow> together,
+                            std::string_view baseline);
 
 }  // namespace lb

@@ -18,20 +18,12 @@ constexpr Bound AtLeast(double least) { return {.least = least}; }
 constexpr Bound AtMost(double most) { return {.most = most}; }
 constexpr Bound Within(double tolerance, double of) { return {of - tolerance, of + tolerance}; }
 
-// The interval, reaching at least as far from the value as the A/A noise does. None if the noise is not
-// known.
-Estimate Widened(const Estimate& ratio, double noise);
-
-// `noise` is for a ratio of times. With no interval nothing can be told; a count that cannot err is Exact.
-Verdict Judge(const Estimate& measured, Bound bound, double noise = 0);
+// With no interval nothing can be told; a count that cannot err is Exact.
+Verdict Judge(const Estimate& measured, Bound bound);
 
 // Whether a ratio is a clear win or loss.
-inline bool AboveOne(const Estimate& ratio, double noise) {
-  return Judge(ratio, AtMost(1), noise) == Verdict::kFails;
-}
-inline bool BelowOne(const Estimate& ratio, double noise) {
-  return Judge(ratio, AtLeast(1), noise) == Verdict::kFails;
-}
+inline bool AboveOne(const Estimate& ratio) { return Judge(ratio, AtMost(1)) == Verdict::kFails; }
+inline bool BelowOne(const Estimate& ratio) { return Judge(ratio, AtLeast(1)) == Verdict::kFails; }
 
 constexpr const char* TargetWord(Verdict verdict) {
   return verdict == Verdict::kHolds ? "met" : verdict == Verdict::kFails ? "missed" : "unclear";

@@ -24,7 +24,8 @@ struct Experiments {
 
 TEST_CASE_FIXTURE(Experiments, "an experiment file repeats its run from anywhere, and overwrites nothing") {
   dir.Write("my \"keys\", #1\\.csv", "n,Order #\n1,a\n2,b\n3,c\n");
-  Run("run --filter blocked:block=64,k=3 --filter split-block --repetitions 1 --seed 7 --hit-rate 0,50% "
+  Run("run --filter blocked:block=64,k=3 --filter split-block --repetitions 1 --trials 1 --seed 7 --hit-rate "
+      "0,50% "
       "--key-file 'my \"keys\", #1\\.csv' --column 'order #' --out first");
   const std::string first = dir.Read("first/results.json");
   const std::string toml = dir.Read("first/experiment.toml");
@@ -105,7 +106,7 @@ TEST_CASE_FIXTURE(Experiments, "a flag displaces those in the file that cannot g
 }
 
 TEST_CASE_FIXTURE(Experiments, "the default suite, repeated, keeps clear of its own result") {
-  Run("--filter split-block --isa best --keys 20k --repetitions 1");
+  Run("--filter split-block --isa best --keys 20k --repetitions 1 --trials 1");
   const std::string first = dir.Read("results/results.json");
   Run("--config results/experiment.toml");
   CHECK(dir.Read("results/results.json") == first);

@@ -8,7 +8,8 @@
 
 namespace lb {
 
-inline constexpr std::string_view kQuickRun = "run --filter split-block --isa best --repetitions 1";
+inline constexpr std::string_view kQuickRun =
+    "run --filter split-block --isa best --repetitions 1 --trials 1";
 
 inline bool Mentions(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;

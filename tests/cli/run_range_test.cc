@@ -6,7 +6,7 @@
 namespace lb {
 namespace {
 
-constexpr const char* kQuickRangeRun = "run --isa best --repetitions 2 ";
+constexpr const char* kQuickRangeRun = "run --isa best --repetitions 1 --trials 2 ";
 
 }  // namespace
 

@@ -14,7 +14,7 @@ namespace lb {
 namespace {
 
 std::vector<Record> Timings(const std::string& flags) {
-  return LinebenchRecords("run --repetitions 1 " + flags, "timing");
+  return LinebenchRecords("run --repetitions 1 --trials 1 " + flags, "timing");
 }
 
 double NumberIn(const Record& row, std::string_view name) { return row.Number(name).value_or(NAN); }
@@ -137,6 +137,7 @@ TEST_CASE("a wrong call gets one line that names the cause") {
       {"run --batch 0", "--batch"},
       {"run --threads 60000", "--threads 60000"},
       {"run --repetitions 0", "--repetitions"},
+      {"run --trials 0", "--trials"},
       {"run --seed -1", "--seed"},
       {"run --seed 1 --seed 2", "more than once"},
       {"run --cpu 99999", "--cpu 99999"},
@@ -154,11 +155,11 @@ TEST_CASE("an interrupted run keeps its rows, and never at an earlier result's e
   const TempDir dir;
   // Far more races than can end before the signal, which is sent once the first is saved.
   const auto interrupt = [&](const std::string& saved) {
-    return Shell(
-        fmt::format("'{0}/linebench' run --filter floor --isa best --keys 1k --batch {1}1 --repetitions 2 "
-                    "--format csv --out {2} & "
-                    "while [ ! -s {3} ] && kill -0 $!; do sleep 0.01; done; kill -TERM $!; wait $!",
-                    BuildDir(), Numbers(100, 900, 1, ","), dir.Path(), dir.Path(saved)));
+    return Shell(fmt::format(
+        "'{0}/linebench' run --filter floor --isa best --keys 1k --batch {1}1 --repetitions 1 --trials 2 "
+        "--format csv --out {2} & "
+        "while [ ! -s {3} ] && kill -0 $!; do sleep 0.01; done; kill -TERM $!; wait $!",
+        BuildDir(), Numbers(100, 900, 1, ","), dir.Path(), dir.Path(saved)));
   };
   const Outcome first = interrupt("results.csv");
   CHECK(first.status == 143);
@@ -171,7 +172,8 @@ TEST_CASE("an interrupted run keeps its rows, and never at an earlier result's e
   CHECK(dir.Read("results.json") == earlier);
   CHECK_FALSE(OfType(ReadResults(dir.Path("results.partial.json")).records, "timing").empty());
 
-  CHECK(Linebench("run --filter floor --isa best --keys 1k --repetitions 1 --seed 9 --out " + dir.Path())
+  CHECK(Linebench("run --filter floor --isa best --keys 1k --repetitions 1 --trials 1 --seed 9 --out " +
+                  dir.Path())
             .status == 0);
   const Results whole = ReadResults(dir.Path());
   CHECK(whole.complete);

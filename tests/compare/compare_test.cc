@@ -83,16 +83,33 @@ TEST_CASE("bytes are exact") {
 }
 
 TEST_CASE("--fail-inconclusive fails whatever may be beyond the limit") {
-  const Comparisons noisy = AfterEdit([](auto& row) { row.noise = 0.64; });
+  const Comparisons noisy = Compared(NewRow("a", 10), NewRow("a", 10, 0.5));
   CHECK(ApplyGate({.slower = 0.05}, noisy).in_doubt == 1);
   CHECK(Failing({.slower = 0.05}, noisy) == 0);
   CHECK(Failing({.slower = 0.05, .inconclusive = true}, noisy) == 1);
   CHECK(Failing({.inconclusive = true}, noisy) == 1);
   CHECK(Failing({.slower = 1, .inconclusive = true}, noisy) == 0);
-  CHECK(Failing({.slower = 0.05, .inconclusive = true}, Compared(NewRow("a", 10), NewRow("a", 10.6))) == 1);
+  CHECK(Failing({.slower = 0.05, .inconclusive = true}, Compared(NewRow("a", 10), NewRow("a", 10.5))) == 1);
   CHECK(Failing({.slower = 0.05, .inconclusive = true}, Compared(NewRow("a", 10), NewRow("a", 10))) == 0);
-  CHECK(Failing({.inconclusive = true}, AfterEdit([](auto& row) { row.noise = NAN; })) == 1);
+  CHECK(Failing({.inconclusive = true}, AfterEdit([](auto& row) {
+                  row.trial_ns = {10}, row.trial_reference_ns = {1, 1, 1};
+                })) == 1);
   CHECK_THROWS_AS(Failing({.inconclusive = true}, Compared(NewRow("a", 1), NewRow("b", 1))), BadInput);
+}
+
+TEST_CASE("within a run, each filter is judged against the baseline by its paired ratio") {
+  Rows rows = {NewRow("old", 10), NewRow("new", 10, 0.5)};
+  rows[1].over_baseline = {1.1, 1.06, 1.14};
+  rows[1].bytes *= 2;
+  const Comparisons judged = CompareWithBaseline(rows, "old", {"old", "new", "lost"});
+  REQUIRE(judged.size() == 2);
+  CHECK(Failing({.slower = 0.05}, judged) == 1);
+  CHECK(Failing({.slower = 0.1}, judged) == 0);
+  CHECK(Gate{.slower = 0.1}.TimeUnclear(judged[0]));
+  CHECK_FALSE(Gate{.slower = 0.05}.TimeUnclear(judged[0]));
+  CHECK_FALSE(Gate{.slower = 0.05}.TimeUnclear(judged[1]));
+  CHECK(Failing({.rate = 0, .larger = 0.5}, judged) == 1);
+  CHECK(ApplyGate({.missing = true}, judged).failures.at(0).starts_with("missing from B: lost"));
 }
 
 TEST_CASE("lines are the traced ones where both sides have them, and else the model's") {

@@ -10,7 +10,7 @@ namespace lb {
 
 using Rows = std::vector<TimingRow>;
 
-// A row of release 1.0, which has neither passes nor reference loops. Its rounds lie evenly within `spread`.
+// A row from before trials. Its rounds lie evenly within `spread`.
 inline TimingRow OldRow(const std::string& filter, double ns, double spread = 0.005) {
   TimingRow row = {.filter = filter,
                    .isa = "avx2",
@@ -33,17 +33,10 @@ inline TimingRow OldRow(const std::string& filter, double ns, double spread = 0.
 
 inline TimingRow NewRow(const std::string& filter, double ns, double spread = 0.005) {
   TimingRow row = OldRow(filter, ns, spread);
-  row.fastest_passes.assign(row.samples.size(), 0.98);
-  row.reference_ns = {1.01, 1.01, 1.01};
-  row.reference_fastest_ns = {1, 1, 1};
+  row.trials = row.samples.size();
+  row.trial_ns = row.samples;
+  row.trial_reference_ns.assign(3 * row.trials, 1);
   return row;
-}
-
-// Filters "0", "1", ..., that take 10 ns times their factors.
-inline Rows RowsTaking(const std::vector<double>& factors, decltype(NewRow) make = NewRow) {
-  Rows rows;
-  for (const double factor : factors) rows.push_back(make(std::to_string(rows.size()), 10 * factor, 0.005));
-  return rows;
 }
 
 template <class Row>

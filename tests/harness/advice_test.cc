@@ -74,7 +74,6 @@ TEST_CASE("the pick stands beside its doubt and its limits") {
   std::vector<TimingRow> noisy = ThreeCandidates();
   for (TimingRow& row : noisy) row.noise = 0.85;
   noisy[0].unstable = true;
-  CHECK(Advises("Too close to call: middle, exact tie", {10000}, noisy));
   CHECK(Advises("noise is 85%, and 1 of 4 times are unstable", {10000}, noisy));
 }
 

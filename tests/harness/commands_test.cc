@@ -12,13 +12,14 @@ namespace lb {
 namespace {
 
 std::vector<AdviceRow> Advice(const std::string& flags) {
-  return All<AdviceRow>(LinebenchRecords("advise --isa best --repetitions 3 " + flags, "advice"));
+  return All<AdviceRow>(LinebenchRecords("advise --isa best --repetitions 1 --trials 3 " + flags, "advice"));
 }
 
 TEST_CASE("the default suite times, checks lines and writes a report") {
   const TempDir dir;
-  const Outcome outcome = Linebench(
-      "--filter sectored --filter fuse --size 64KiB --isa best --repetitions 2 --out " + dir.Path());
+  const Outcome outcome =
+      Linebench("--filter sectored --filter fuse --size 64KiB --isa best --repetitions 1 --trials 2 --out " +
+                dir.Path());
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
   const Results results = ReadResults(dir.Path());
   CHECK(results.complete);
@@ -35,7 +36,7 @@ TEST_CASE("the default suite times, checks lines and writes a report") {
 TEST_CASE("targets judges every row whose rival ran") {
   const Outcome outcome = Shell("LINEBENCH_PEERS=/dev/null '" + BuildDir() +
                                 "/linebench' targets --op build --size 64KiB,128KiB --build-keys 66k,70k "
-                                "--repetitions 2 --format json");
+                                "--repetitions 1 --trials 2 --format json");
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
   const TempDir dir;
   const std::vector<TargetRow> rows =
@@ -60,8 +61,8 @@ TEST_CASE("advise picks for a rate, with every parameter resolved") {
 
 TEST_CASE("advise tries fold for single calls, unless a hash is given") {
   const auto tries_fold = [](const std::string& flags) {
-    const Outcome outcome =
-        Linebench("advise --keys 5k --fpr 1% --filter sectored --repetitions 2 --format json " + flags);
+    const Outcome outcome = Linebench(
+        "advise --keys 5k --fpr 1% --filter sectored --repetitions 1 --trials 2 --format json " + flags);
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
     return outcome.out.find(", fold") != std::string::npos;
   };

@@ -1,13 +1,18 @@
 #include "bench/harness/harness.h"
 
 #include <doctest/doctest.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 #include <set>
 #include <thread>
 
 #include "measure/machine.h"
+#include "tests/support/command.h"
 
 namespace lb {
 namespace {
@@ -27,7 +32,7 @@ TEST_CASE("every round runs each candidate and the twin once, in changing order,
             .finish = [&] { log += ')'; },
             .once = true};
   };
-  const auto rows = Time({{logged('a'), logged('b')}, logged('c')}, Counters(), {.least = 8});
+  const auto rows = Time({{logged('a'), logged('b')}, logged('c')}, Counters(), {.trials = 2, .rounds = 4});
   CHECK(log.substr(2, 2) == "?)");
   CHECK(std::erase(log, '?') == 3);
   REQUIRE(log.size() == 9 * rows.at(1).samples.size());
@@ -43,32 +48,50 @@ TEST_CASE("every round runs each candidate and the twin once, in changing order,
 }
 
 TEST_CASE("wall time, CPU time and noise are each measured, and the fastest variant counts") {
-  Candidate variants;
-  variants.variants = {Sleeper(60000), Sleeper(10000)};
-  variants.variants[1].row.kernel = "quick";
-  variants.variants[0].ops = variants.variants[1].ops = 1000;
+  Variants variants = {Sleeper(60000), Sleeper(10000)};
+  variants[1].row.kernel = "quick";
+  variants[0].ops = variants[1].ops = 1000;
   Workload twin = Sleeper(50000);
   twin.ops = 1000;
-  const Measurement row = Time({{variants}, twin}, Counters(), {.least = 3}).at(0);
+  const Measurement row =
+      Time({{Candidate("", [=] { return variants; })}, twin}, Counters(), {.trials = 1}).at(0);
   CHECK(row.kernel == "quick");
   CHECK(row.ns.value >= 10000);
   CHECK(Median(row.cpu_samples).value < 5000);
   CHECK(row.noise > 0.2);
 }
 
-TEST_CASE("a round's fastest pass is kept, and rounds are added while work that should repeat does not") {
-  Workload uneven = Sleeper(0);
-  uneven.once = false;
-  uneven.pass = [calls = 0]() mutable {
-    std::this_thread::sleep_for(std::chrono::milliseconds(++calls % 2 * 5));
+TEST_CASE("each trial tunes anew, and has other pages under the same bytes") {
+  const Buffer buffer = Allocator(Pages::k4k).Allocate(5 << 20);
+  std::iota(buffer.data(), buffer.data() + buffer.size(), 0);
+  std::vector<uint8_t> on_heap(100, 7);
+  int tunings = 0;
+  std::vector<bool> marked;
+  Workload work = Sleeper(1);
+  work.memory = {{buffer.data(), buffer.size()}, on_heap};
+  // The mark belongs to the pages' mapping, so new pages lack it.
+  const auto marks = [] {
+    return Shell(fmt::format("grep -c 'VmFlags.* dc ' /proc/{}/smaps", getpid())).out;
   };
-  CHECK(Time({{uneven}}, Counters(), {.least = 1, .seconds = 0.1}).at(0).fastest_passes.at(0) < 0.5);
-
-  Workload patient = Sleeper(1);
-  CHECK(Time({{patient}}, Counters(), {.least = 2, .most = 2}).at(0).samples.size() == 2);
-  patient.patience = 0.5;
-  CHECK(Time({{patient}}, Counters(), {.least = 2, .most = 2}).at(0).samples.size() > 2);
-  CHECK(Time({{patient}}, Counters(), {.least = 2}).at(0).samples.size() == 2);
+  const std::string unmarked = marks();
+  work.pass = [&] {
+    marked.push_back(marks() != unmarked);
+    REQUIRE(madvise(buffer.data(), buffer.size(), MADV_DONTFORK) == 0);
+  };
+  const Candidate candidate("", [&] {
+    work.row.kernel = ++tunings == 1 ? "first" : "later";
+    return Variants{work};
+  });
+  const Measurement row = Time({{candidate}}, Counters(), {.trials = 3, .rounds = 2}).at(0);
+  CHECK(tunings == 3);
+  CHECK(row.kernel == "later");
+  CHECK(row.trial_ns.size() == 3);
+  CHECK(marked.front() == false);
+  CHECK(marked.back() == true);
+  CHECK(std::ranges::count(marked, false) == 3);
+  std::vector<uint8_t> expected(buffer.size());
+  std::iota(expected.begin(), expected.end(), 0);
+  CHECK(std::equal(expected.begin(), expected.end(), buffer.data()));
 }
 
 TEST_CASE("a workload with wrong answers, or no check, gets no time") {
@@ -76,11 +99,16 @@ TEST_CASE("a workload with wrong answers, or no check, gets no time") {
   wrong.row.filter = "wrong";
   wrong.check = [] { throw Failure("no"); };
   const CandidateSet set = {{Sleeper(1), wrong}, Sleeper(1)};
-  CHECK_THROWS_AS(Time(set, Counters(), {.least = 2}), Failure);
+  CHECK_THROWS_AS(Time(set, Counters()), Failure);
 
   std::string named;
-  const auto name = [&](const TimingRow& row, const std::runtime_error& /*error*/) { named += row.filter; };
-  const auto rows = Time(set, Counters(), {.least = 2, .on_failure = name});
+  const Counters counters;
+  TimedCase timed({.sets = {set},
+                   .on_failure = [&](const std::string& filter, const auto& /*error*/) { named += filter; }},
+                  counters);
+  timed.RunTrial();
+  timed.RunTrial();
+  const Measurements rows = timed.Rows().at(0);
   CHECK(named == "wrong");
   CHECK_FALSE(rows.at(0).Failed());
   CHECK(rows.at(1).Failed());

@@ -1,11 +1,10 @@
-#include "bench/harness/plan.h"
-
 #include <doctest/doctest.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "bench/harness/measure.h"
 #include "bench/workloads/queries.h"
 #include "bench/workloads/registry.h"
 #include "filters/registry.h"
@@ -68,16 +67,42 @@ TEST_CASE("a filter that answers wrongly gets no time, and the others go on") {
                        .scales = {{64, 64}},
                        .batches = {7},
                        .repetitions = 1,
-                       .rate_spread = 1e9};
-    std::vector<std::string> timed;
+                       .rate_spread = 1e9,
+                       .trials = 1};
     Progress progress(1);
-    const int status = Measure(plan, source, counters, progress, [&](const std::vector<Record>& rows) {
-      for (const Record& row : rows) timed.push_back(row.Text("filter"));
-    });
+    const auto [timed, status] = Measure(plan, source, counters, progress);
     CHECK(status == (flaw == Flaw::kNone ? 0 : 1));
     CHECK(timed.size() == (flaw == Flaw::kNone ? 2 : 1));
-    CHECK(timed.at(0) == "sectored");
+    CHECK(timed.at(0).Text("filter") == "sectored");
   }
+}
+
+TEST_CASE("cases take trials in turn while they fit in memory together, and hidden memory is built anew") {
+  int builds = 0;
+  const Design design = {.name = "hidden", .build = [&](const Settings&, const BuildRequest& request) {
+                           ++builds;
+                           return std::make_unique<Flawed>(Flaw::kNone, request.keys);
+                         }};
+  Plan plan = {.filters = {ParseFilter("sectored"), {&design, {}, "hidden"}},
+               .isas = {BestIsa()},
+               .jobs = ParseJobs("--workload", "uniform"),
+               .scales = {{64, 64}, {128, 128}},
+               .repetitions = 1,
+               .rate_spread = 1e9,
+               .trials = 3};
+  // Of the first size, when the second has had one.
+  const auto trials_meanwhile = [&] {
+    std::optional<uint64_t> trials;
+    Progress progress(1);
+    Measure(plan, KeySource({}), Counters(), progress, [&](const Records& records) {
+      if (!trials && records.size() == 4) trials = Decode<TimingRow>(records[0]).trials;
+    });
+    return trials;
+  };
+  CHECK(trials_meanwhile() == 2);
+  CHECK(builds == 2 * 3);
+  plan.memory_limit = 1;
+  CHECK(trials_meanwhile() == 3);
 }
 
 TEST_CASE("generated queries hit exactly as often as asked, and each in its own part") {

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include "bench/targets/repeatability.h"
 #include "tests/harness/made_up_rows.h"
 
 namespace lb {
@@ -19,6 +20,7 @@ TEST_CASE("the peer is its fastest design that is as accurate") {
   std::vector<TimingRow> rows = {MadeUpRow("ours", "avx2", 2), MadeUpRow("loose", "avx2", 1, 0.00104),
                                  MadeUpRow("slow", "avx2", 9), MadeUpRow("close", "avx2", 3, 0.00102),
                                  MadeUpRow("another", "avx2", 1)};
+  rows[0].samples[0] = 2.06;
   rows[0].clock_ghz = 1.8;
   rows[3].clock_ghz = 2.4;
   const auto judged = [&](const char* isa, double least) {
@@ -77,6 +79,27 @@ TEST_CASE("short batches are set against long ones, and vectors against scalar")
   rows[1].batch = 32;
   CHECK(JudgedOnly({.kind = SpeedTarget::kLongBatches, .bound = AtMost(1.3)}, rows).ratio.value == 1.5);
   CHECK(JudgedOnly({.kind = SpeedTarget::kScalar, .bound = AtLeast(1)}, rows).ratio.value == 0.5);
+}
+
+TEST_CASE("separate runs agree if each one's intervals hold the median of all") {
+  const auto verdicts = [](double stray, double reach) {
+    std::vector<Results> runs(4);
+    for (Results& run : runs) {
+      const double shift = &run == runs.data() ? stray : 1;
+      TimingRow row = MadeUpRow("a", "avx512", 2 * shift);
+      row.level = "L1";
+      row.speedup = {shift, shift - reach, shift + reach};
+      row.trial_ns = row.samples;
+      row.trial_reference_ns.assign(3 * row.samples.size(), 1);
+      run.records = {row};
+    }
+    std::string words;
+    for (const StudyTarget& target : StudyTargets(AgreementTargets(runs))) words += target.verdict + ' ';
+    return words;
+  };
+  CHECK(verdicts(1, 0.02) == "met met met ");
+  CHECK(verdicts(1.1, 0.02) == "missed met missed ");
+  CHECK(verdicts(1.1, 0.2) == "met missed missed ");
 }
 
 }  // namespace

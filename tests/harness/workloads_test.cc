@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
-#include "bench/harness/session.h"
+#include "bench/harness/running_work.h"
 #include "bench/workloads/join.h"
 #include "bench/workloads/lsm_budget.h"
 #include "bench/workloads/registry.h"
 #include "filters/registry.h"
 #include "measure/cpus.h"
+#include "results/verdict.h"
 #include "tests/harness/made_up_rows.h"
 #include "tests/support/command.h"
 
@@ -17,7 +18,7 @@ namespace lb {
 namespace {
 
 std::vector<TimingRow> RunRows(const std::string& flags) {
-  return All<TimingRow>(LinebenchRecords("run --isa best --repetitions 2 " + flags, "timing"));
+  return All<TimingRow>(LinebenchRecords("run --isa best --repetitions 1 --trials 2 " + flags, "timing"));
 }
 
 TEST_CASE("workloads take parameters, in lists, and refuse wrong ones by name") {
@@ -40,15 +41,16 @@ TEST_CASE("workloads take parameters, in lists, and refuse wrong ones by name") 
   }
 }
 
-TEST_CASE("a flag that no workload heeds is named") {
+TEST_CASE("a flag that no workload uses is named") {
   for (const auto& [flags, flag] : {std::pair{"--op build --hit-rate 0.5", "--hit-rate"},
                                     {"--op build --threads 2 --filter ribbon", "--threads"},
                                     {"--mode single --batch 32", "--batch"},
                                     {"--op build --workload skewed", "--workload"},
+                                    {"--op build --prefetch off", "--prefetch"},
                                     {"--load 50%", "--load"}}) {
     if (std::string(flag) == "--threads" && CpusFrom(CurrentCpu()).size() < 2) continue;
-    const Outcome outcome =
-        Linebench(std::string("run --filter sectored --keys 4k --isa best --repetitions 1 ") + flags);
+    const Outcome outcome = Linebench(
+        std::string("run --filter sectored --keys 4k --isa best --repetitions 1 --trials 1 ") + flags);
     INFO(outcome.err);
     CHECK(outcome.status == 0);
     CHECK(outcome.err.find(flag) < outcome.err.find("does not apply"));
@@ -95,8 +97,8 @@ TEST_CASE("a join sets each filter against the table alone") {
 
 TEST_CASE("the break-even is where the times cross, and is not claimed outside the sweep") {
   const auto sweep = [](double first, double last) {
-    return BreakEven({{.hit_rate = 0.8, .noise = 0.02, .gain = Exact(last)},
-                      {.hit_rate = 0.2, .noise = 0.02, .gain = Exact(first)}},
+    return BreakEven({{.hit_rate = 0.8, .gain = {last, last / 1.02, last * 1.02}},
+                      {.hit_rate = 0.2, .gain = {first, first / 1.02, first * 1.02}}},
                      &TimingRow::gain);
   };
   CHECK(sweep(2, 0.8).value == doctest::Approx(0.6));
@@ -121,10 +123,51 @@ TEST_CASE("inserts and deletes are timed at each load, and a filter that is full
 TEST_CASE("AVX-512 is set against AVX2, and any other set against the first") {
   std::vector<Measurement> rows = {
       {MadeUpRow("a", "scalar", 9)}, {MadeUpRow("a", "avx2", 3)}, {MadeUpRow("a", "avx512", 2)}};
-  AddSpeedups(rows);
+  AddRatios(rows);
   CHECK(rows[0].speedup_over.empty());
   CHECK(rows[1].speedup_over == "scalar");
   CHECK(rows[2].speedup.value == 1.5);
+}
+
+TEST_CASE("a row is set against the baseline on its own instruction set, or else on its fastest") {
+  Measurements rows = {{MadeUpRow("a", "scalar", 8)},
+                       {MadeUpRow("a", "avx2", 4)},
+                       {MadeUpRow("b", "scalar", 2)},
+                       {MadeUpRow("b", "avx512", 2)}};
+  AddRatios(rows, "a");
+  CHECK(rows[0].over_baseline.high == 1);
+  CHECK(rows[2].over_baseline.value == 0.25);
+  CHECK(rows[3].over_baseline.value == 0.5);
+  CHECK(rows[3].baseline == "a");
+}
+
+TEST_CASE("a twin that fails leaves the other rows their intervals") {
+  const auto rows =
+      RunRows("--op insert --load 90% --size 256KiB --filter quotient --filter sectored --baseline cuckoo");
+  REQUIRE(rows.size() == 2);
+  CHECK(std::isnan(rows[0].noise));
+  CHECK(Judge(rows[0].over_baseline, AtMost(1e7)) == Verdict::kHolds);
+}
+
+TEST_CASE("a row's kernel and prefetch can be pinned, in every workload that has them") {
+  for (const std::string flags :
+       {"--filter threshold-carry --keys 5k", "--filter sectored --keys 5k --workload join --hit-rate 0",
+        "--filter sectored --workload lsm:files=5,keys=1k", "--filter grafite --keys 5k --op range"}) {
+    CAPTURE(flags);
+    const auto filtered = [](const std::string& all) {
+      std::vector<TimingRow> rows = RunRows(all);
+      std::erase_if(rows, [](const TimingRow& row) { return row.kernel.empty(); });
+      return rows.at(0);
+    };
+    const TimingRow tuned = filtered(flags);
+    const TimingRow pinned = filtered(flags + " --prefetch L2+128 --kernel '" + tuned.kernel + "'");
+    CHECK(pinned.kernel == tuned.kernel);
+    CHECK(pinned.prefetch == (tuned.prefetch.empty() ? "" : "L2+128"));
+    const Outcome wrong = Linebench("run --isa best --trials 1 --repetitions 1 --kernel nope " + flags);
+    CHECK(wrong.status == 2);
+    CHECK(wrong.err.find("--kernel 'nope' is not among its kernels") != std::string::npos);
+  }
+  CheckRefused("run --prefetch L4+1", "L1+32");
 }
 
 }  // namespace

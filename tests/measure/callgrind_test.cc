@@ -7,7 +7,7 @@
 
 #include <sstream>
 
-#include "bench/harness/plan.h"
+#include "bench/harness/measure.h"
 #include "bench/workloads/registry.h"
 #include "filters/registry.h"
 #include "keys/generated.h"
@@ -104,11 +104,11 @@ TEST_SUITE("under Callgrind" * doctest::skip()) {
                        .jobs = ParseJobs("--workload", "uniform"),
                        .scales = {{64, 4 * kSimulatedL1}},
                        .repetitions = 1,
-                       .rate_spread = 1e9};
-    Records records;
+                       .rate_spread = 1e9,
+                       .trials = 1};
     Progress progress(1);
-    CHECK(Measure(plan, KeySource({}), SimulatedCounters(), progress,
-                  [&](Records rows) { records = std::move(rows); }) == 0);
+    const auto [records, status] = Measure(plan, KeySource({}), SimulatedCounters(), progress);
+    CHECK(status == 0);
     const Counts counts = All<TimingRow>(records).at(0).counts;
     CHECK(counts.status == "pmu");
     // The keys take their share of L1, so a little more than three quarters miss.

@@ -61,13 +61,15 @@ TEST_CASE("with caches unknown, doctor says so and no size is given a level") {
   const std::string command =
       "HWLOC_SYNTHETIC='pack:1 core:2 pu:1' HWLOC_THISSYSTEM=1 taskset -c 0 " + BuildDir() + "/linebench ";
   CHECK(Prints(Shell(command + "doctor"), "sizes are unknown"));
-  CHECK(Prints(Shell(command + "run --filter floor --size 4KiB --isa best --repetitions 1 --format csv"),
-               ",unknown,"));
+  CHECK(Prints(
+      Shell(command + "run --filter floor --size 4KiB --isa best --repetitions 1 --trials 1 --format csv"),
+      ",unknown,"));
 }
 
 TEST_CASE("prefetch: the command times walks and moved lookups, in numbers, and ends with its answer") {
   const TempDir dir;
-  const Outcome outcome = Linebench("prefetch --size 1MiB --repetitions 2 --probe --out " + dir.Path("out"));
+  const Outcome outcome =
+      Linebench("prefetch --size 1MiB --repetitions 1 --trials 2 --probe --out " + dir.Path("out"));
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
   const Records records = ReadResults(dir.Path("out")).records;
   const std::vector<TableRow> rows = All<TableRow>(records);

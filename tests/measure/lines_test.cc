@@ -301,11 +301,11 @@ TEST_CASE("walks: each reads its lines, from its half of a pair") {
   }
 }
 
-TEST_CASE("walks: one is cheaper only if its whole interval and the noise say so") {
+TEST_CASE("walks: one is cheaper only if its whole interval says so") {
   const std::vector<Estimate> ratios = {Exact(1), {0.9, 0.88, 0.92}, {0.5, 0.4, 0.6}};
-  CHECK(Says(WalkAnswer(ratios, 0.01), "at every length"));
-  CHECK(Says(WalkAnswer(ratios, 0.2), "at 1 of 2 lengths"));
-  CHECK(Says(WalkAnswer(ratios, NAN), "not shown"));
+  CHECK(Says(WalkAnswer(ratios), "at every length"));
+  CHECK(Says(WalkAnswer(std::vector<Estimate>{Exact(1), {0.9, 0.7, 1.1}, ratios[2]}), "at 1 of 2 lengths"));
+  CHECK(Says(WalkAnswer(std::vector<Estimate>{Exact(1), {0.9}, {0.5}}), "not shown"));
 }
 
 }  // namespace

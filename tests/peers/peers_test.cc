@@ -122,7 +122,7 @@ TEST_CASE("all the peers run in one process, which ends cleanly") {
   if (!Loaded("boost") || !Loaded("parquet") || !Loaded("arrow") || !Loaded("rocksdb")) return;
   CHECK(LinebenchRecords(
             "run --filter parquet --filter arrow-bloom --filter rocksdb-bloom --filter boost-fast32 "
-            "--size 4KiB --repetitions 1",
+            "--size 4KiB --repetitions 1 --trials 1",
             "timing")
             .size() == 4);
 }

@@ -90,7 +90,8 @@ TEST_CASE("a plug-in that crashes or exits is named, the finished rows are kept,
     const TempDir dir;
     // At the first size the plug-in refuses the keys, so that its rival's row is finished before it fails.
     const Outcome outcome = WithAblePlugin(
-        "run --keys 500 --bits-per-key 8,64 --op build --repetitions 2 --format csv --filter sectored "
+        "run --keys 500 --bits-per-key 8,64 --op build --repetitions 1 --trials 2 --format csv --filter "
+        "sectored "
         "--filter counters:fault=" +
         fault + " --out '" + dir.Path() + "'");
     INFO(outcome.err);
@@ -106,7 +107,7 @@ TEST_CASE("a plug-in that crashes or exits is named, the finished rows are kept,
 
 TEST_CASE("a plug-in that is over budget loses only its row, and an impossible rate is left out") {
   const Outcome outcome = WithAblePlugin(
-      "run --keys 500 --bits-per-key 64 --op build --repetitions 2 --format json --filter "
+      "run --keys 500 --bits-per-key 64 --op build --repetitions 1 --trials 2 --format json --filter "
       "counters:fault=hoard --filter counters:fault=rate");
   INFO(outcome.err);
   CHECK(outcome.status == 0);

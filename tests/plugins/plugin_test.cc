@@ -104,10 +104,11 @@ TEST_CASE("two builds of one plug-in meet under labels, and each keeps its own d
   std::filesystem::copy_file(PluginPath("test_build_1"), dir.Path("a.so"));
   std::filesystem::copy_file(PluginPath("test_build_2"), dir.Path("b=2.so"));
   const std::string here = "cd '" + dir.Path() + "' && '" + BuildDir() + "/linebench' ";
-  const Outcome first = Shell(here +
-                              "run --keys 500 --op build --repetitions 2 --out first --plugin old=a.so "
-                              "--plugin new=b=2.so --plugin again=a.so --plugin b=2.so "
-                              "--filter old/word --filter new/word --filter again/word:k=1 --filter word");
+  const Outcome first =
+      Shell(here +
+            "run --keys 500 --op build --repetitions 1 --trials 2 --out first --plugin old=a.so "
+            "--plugin new=b=2.so --plugin again=a.so --plugin b=2.so "
+            "--filter old/word --filter new/word --filter again/word:k=1 --filter word");
   INFO(first.err);
   REQUIRE(first.status == 0);
 
@@ -115,7 +116,7 @@ TEST_CASE("two builds of one plug-in meet under labels, and each keeps its own d
   const std::string by_hand = dir.Write("by_hand.toml", R"([run]
 keys = "500"
 op = "build"
-repetitions = "2"
+trials = "2"
 plugin = ["old=a.so", "new=b=2.so", "again=a.so", "b=2.so"]
 filter = ["old/word", "new/word", "again/word:k=1", "word"]
 )");

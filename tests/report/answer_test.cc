@@ -11,27 +11,27 @@ namespace {
 std::string SpeedOf(const Timings& timed) { return SpeedSentences(timed).at(0); }
 Section AnswerOf(const std::vector<Results>& all) { return ReportPage(all).sections.at(0); }
 
-TEST_CASE("a filter is called fastest only beyond the interval and the noise, and a floor never is") {
+TEST_CASE("a filter is called fastest only beyond the interval, and a floor never is") {
   TimingRow floor = MadeUpRow("floor", 0.5);
   floor.tests_keys = false;
   const TimingRow a = MadeUpRow("a", 2);
   CHECK(SpeedOf({floor, MadeUpRow("b", 3), a})
             .ends_with(
                 "a is fastest, at 2 ns on avx2, with a rate of 0.1%; b takes 1.50× [1.50, 1.50] as long."));
-  CHECK(Has(SpeedOf({a, MadeUpRow("b", 2.02)}), "a and b are too close to call"));
+  CHECK(Has(SpeedOf({a, MadeUpRow("b", 2.02, 0.001, 0.02)}), "a and b are too close to call"));
   CHECK(Has(SpeedOf({a, MadeUpRow("b", 2.2, 0.001, 0.3)}), "a and b are too close to call"));
   TimingRow once = MadeUpRow("b", 9);
   once.samples.resize(1);
   CHECK(Has(SpeedOf({a, once}), "too close to call"));
   TimingRow no_twin = MadeUpRow("b", 9);
   no_twin.noise = NAN;
-  CHECK(Has(SpeedOf({a, no_twin}), "too close to call"));
+  CHECK(Has(SpeedOf({a, no_twin}), "a is fastest"));
 }
 
 TEST_CASE("over several sizes, a tie is not counted as a win") {
   Timings timed;
   for (const double rival_ns : {3.0, 3.1, 2.01, 1.0}) {
-    for (TimingRow row : {MadeUpRow("a", 2), MadeUpRow("b", rival_ns)}) {
+    for (TimingRow row : {MadeUpRow("a", 2), MadeUpRow("b", rival_ns, 0.001, 0.02)}) {
       row.keys *= 1 + timed.size() / 2;
       timed.push_back(row);
     }
@@ -128,15 +128,18 @@ TEST_CASE("a target names the clocks, if its sides ran at different ones") {
 
 TEST_CASE("two runs of one CPU are named, and flagged if they disagree") {
   const auto run = [](const char* path, double ns, const char* cpu = "One") {
-    Results results = MadeUp({MadeUpRow("a", ns), MadeUpRow("b", 9)}, cpu);
+    Results results = MadeUp({MadeUpRow("a", ns, 0.001, 0.02), MadeUpRow("b", 9)}, cpu);
     results.path = path;
     return results;
   };
   const Results monday = run("/runs/monday/results.json", 2);
-  CHECK(AnswerOf({monday, run("/runs/friday/results.json", 3)}).sentences.at(0) ==
-        "monday and friday ran on one kind of CPU, yet disagree on 1 of 2 shared times, beyond their "
-        "intervals and "
-        "noise: a on avx2 at 512 KiB took 1.50× [1.50, 1.50] as long in friday as in monday.");
+  CHECK(
+      AnswerOf({monday, run("/runs/friday/results.json", 3)}).sentences.at(0) ==
+      "monday and friday ran on one kind of CPU, yet disagree on 1 of 2 shared times: a on avx2 (512 KiB "
+      "(L2), 16 bits a key, lookups in batches of 4096, 0% hits) took 1.50× [1.47, 1.53] as long in friday.");
+  const Records changes = ReportPage(std::vector{monday, run("friday", 3)}).sections.at(1).tables.at(0).rows;
+  CHECK(changes.at(0).Text("verdict") == "! slower");
+  CHECK(changes.at(1).Text("verdict") == "no difference");
   CHECK(Has(AnswerOf({monday, run("friday", 2.02)}).sentences.at(0),
             "none of their 2 shared times clearly differs"));
   CHECK(AnswerOf({monday, run("friday", 3, "Other")}).sentences.at(0).starts_with("One: For lookups"));

@@ -28,6 +28,9 @@ inline TimingRow MadeUpRow(const std::string& filter, double ns, double fpr = 0.
   for (size_t i = 0; i < 9; ++i)
     row.samples.push_back(ns * (1 + spread * ((i + filter.size()) % 9 - 4.0) / 4));
   row.ns = Median(row.samples);
+  row.trials = row.samples.size();
+  row.trial_ns = row.samples;
+  row.trial_reference_ns.assign(3 * row.trials, 1);
   return row;
 }
 

@@ -59,11 +59,12 @@ TEST_CASE("the terminal ends with the answer; detail needs --verbose, and of the
   CHECK((Has(ToTerminal(results, true), "avx2 ns") && Has(ToTerminal(results, true), "Fine print")));
 }
 
-TEST_CASE("a difference between instruction sets that is within the noise is marked") {
-  const std::string text = ToTerminal(MadeUp(
-      {OnAvx512(MadeUpRow("a", 2), MadeUpRow("a", 3)), OnAvx512(MadeUpRow("b", 5), MadeUpRow("b", 5.05))}));
+TEST_CASE("a difference between instruction sets whose interval includes none is marked") {
+  const std::string text =
+      ToTerminal(MadeUp({OnAvx512(MadeUpRow("a", 2), MadeUpRow("a", 3)),
+                         OnAvx512(MadeUpRow("b", 5, 0.001, 0.04), MadeUpRow("b", 5.05))}));
   CHECK(Has(text, "1.50 [1.50, 1.50]\n"));
-  CHECK(Has(text, "1.01 [1.01, 1.01]~"));
+  CHECK(Has(text, "1.01 [0.98, 1.04]~"));
 }
 
 TEST_CASE("report draws a version 1 result, answer first, with a file for every chart") {

@@ -62,18 +62,16 @@ TEST_CASE("a value that no run can give is refused, by record and field") {
   CHECK(Linebench(report_on("batch", 4096.0)).status == 0);
 }
 
-TEST_CASE("a statement holds or fails only by its whole interval, and beyond the noise") {
+TEST_CASE("a statement holds or fails only by its whole interval") {
   CHECK(Judge({1.5, 1.4, 1.6}, AtLeast(1.3)) == Verdict::kHolds);
   CHECK(Judge({1.5, 1.4, 1.6}, AtLeast(1.45)) == Verdict::kUnclear);
   CHECK(Judge({1.5, 1.4, 1.6}, AtLeast(1.55)) == Verdict::kUnclear);
   CHECK(Judge({1.5, 1.4, 1.6}, AtLeast(1.7)) == Verdict::kFails);
-  CHECK(Judge({1.5, 1.4, 1.6}, AtLeast(1.3), 0.2) == Verdict::kUnclear);
-  CHECK(Judge({1.5, 1.4, 1.6}, AtLeast(1.3), NAN) == Verdict::kUnclear);
   CHECK(Judge({1.5}, AtLeast(1)) == Verdict::kUnclear);
   CHECK(Judge(Exact(2), AtMost(2)) == Verdict::kHolds);
   CHECK(Judge({0, -0.2, 0.2}, Within(0.1, 0)) == Verdict::kUnclear);
-  CHECK_FALSE(AboveOne(Exact(1), 0));
-  CHECK(BelowOne({0.9, 0.85, 0.95}, 0.05));
+  CHECK_FALSE(AboveOne(Exact(1)));
+  CHECK(BelowOne({0.9, 0.85, 0.95}));
   CHECK(JudgeTarget("a", "b", {}, AtMost(1)).verdict == "n/a");
 }
 

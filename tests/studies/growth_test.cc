@@ -36,10 +36,10 @@ TEST_CASE("a pause is charged for the reads of one insert, not of its whole grou
   CHECK(std::round(times[1].charged_pauses[0] / 1e12) == 5242);
 }
 
-TEST_CASE("a pick is no stronger than the intervals and the noise") {
+TEST_CASE("a pick is no stronger than the intervals") {
   const std::vector<uint64_t> keys = PresentKeys(1, 5000);
   // Two copies of one design, so that only the times given tell them apart.
-  const auto answer = [&](Estimate lookup, Estimate insert, double noise) {
+  const auto answer = [&](Estimate lookup, Estimate insert) {
     std::vector<Option> options(2);
     for (Option& option : options) {
       GrowthPlan plan = Setting{}.Reserve();
@@ -48,16 +48,14 @@ TEST_CASE("a pick is no stronger than the intervals and the noise") {
       option.history = Grow(plan, {keys}, {});
       option.lookup.ns = first ? lookup : Estimate{10, 9.9, 10.1};
       option.insert.ns = first ? insert : Exact(100);
-      option.lookup.noise = option.insert.noise = noise;
     }
     return Decode<Finding>(Choose(options, {}, "test").front()).text;
   };
   const char* const tie = "It is too close to call: quotient (fast) ties with quotient (slow).";
-  CHECK(answer({12, 11.9, 12.1}, Exact(100), 0.01).starts_with("Pick quotient (fast)."));
-  CHECK(answer({12, 10, 14}, Exact(100), 0.01).starts_with(tie));
-  CHECK(answer({12, 11.9, 12.1}, Exact(100), 0.85).starts_with(tie));
-  CHECK(answer({10, 9.9, 10.1}, {300, 290, 310}, 0.01).starts_with("Pick quotient (fast)."));
-  CHECK(answer({10, 9.9, 10.1}, {300, 100, 900}, 0.01).starts_with(tie));
+  CHECK(answer({12, 11.9, 12.1}, Exact(100)).starts_with("Pick quotient (fast)."));
+  CHECK(answer({12, 10, 14}, Exact(100)).starts_with(tie));
+  CHECK(answer({10, 9.9, 10.1}, {300, 290, 310}).starts_with("Pick quotient (fast)."));
+  CHECK(answer({10, 9.9, 10.1}, {300, 100, 900}).starts_with(tie));
 }
 
 }  // namespace lb::growth

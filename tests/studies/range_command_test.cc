@@ -23,9 +23,9 @@ struct RangeFiles {
       const uint64_t low = kStart + random.Below(1 << 30);
       queries += fmt::format(fmt::runtime(query_form), low, low + 1000);
     }
-    arguments =
-        fmt::format("study range --buffer 64 --bits-per-key 8 --repetitions 2 --key-file {} --query-file {}",
-                    dir.Write("keys", keys), dir.Write("queries", queries));
+    arguments = fmt::format(
+        "study range --buffer 64 --bits-per-key 8 --repetitions 1 --trials 2 --key-file {} --query-file {}",
+        dir.Write("keys", keys), dir.Write("queries", queries));
   }
 
   TempDir dir;
@@ -79,7 +79,7 @@ TEST_CASE("study range says where Grafite wins") {
 
 TEST_CASE("study range times every layout, and the fit") {
   const std::vector<Record> rows = LinebenchRecords(
-      "study range --part timing,scaling --keys 16Ki --repetitions 2 --isa scalar", "ledger");
+      "study range --part timing,scaling --keys 16Ki --repetitions 1 --trials 2 --isa scalar", "ledger");
   CHECK(RangeRecord(rows, {{"isa", "scalar"}, {"layout", "grafite"}}).Number("ns_per_op").value() > 0);
   CHECK(RangeRecord(rows, {{"keys", "156250"}}).Number("seconds").value() > 0);
   CHECK(std::ranges::count(rows, "target", [](const Record& row) { return row.Text("role"); }) == 5);
@@ -94,7 +94,8 @@ TEST_CASE("study range recommends dividing the budget only if that wins on the h
   for (int i = 0; i < 16384; ++i)
     keys += fmt::format("{}\n", (random.Below(8) << 28) + random.Below(1 << 24));
   for (int i = 0; i < 6; ++i) queries += fmt::format("{0},{0}\n", random.Below(1 << 24));
-  const std::string store = "study range --buffer 64 --repetitions 1 --key-file " + dir.Write("keys", keys);
+  const std::string store =
+      "study range --buffer 64 --repetitions 1 --trials 1 --key-file " + dir.Write("keys", keys);
   CHECK(RangeAnswer(LinebenchRecords(store, "finding")).starts_with("Divide the budget"));
   // So few queries prove nothing, whichever split they favour.
   const std::string few = store + " --query-file " + dir.Write("queries", queries);
@@ -168,7 +169,8 @@ TEST_CASE("study range names the line of a fault") {
 TEST_CASE("study range takes stores at the edges") {
   const TempDir dir;
   for (const char* text : {"7\n", "7\n7\n7\n", "0\n0xFFFFFFFFFFFFFFFF\n"}) {
-    const std::string arguments = "study range --buffer 1 --repetitions 1 --key-file " + dir.Write("k", text);
+    const std::string arguments =
+        "study range --buffer 1 --repetitions 1 --trials 1 --key-file " + dir.Write("k", text);
     CHECK(LinebenchRecords(arguments, "ledger").size() == 1);
     CHECK(!LinebenchRecords(arguments + " --bits-per-key 0", "ledger").at(0).Number("fine"));
   }

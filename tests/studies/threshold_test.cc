@@ -58,7 +58,8 @@ TEST_CASE("the threshold study times every layout and builder beside a twin") {
   size_t layouts = 0;
   size_t builders = 0;
   for (const Record& row : LinebenchRecords(
-           "study threshold --part times --size 64KiB --repetitions 3 --table-keys 8Ki", "ledger")) {
+           "study threshold --part times --size 64KiB --repetitions 1 --trials 3 --table-keys 8Ki",
+           "ledger")) {
     layouts += row.Number("over worst_low") > 0 && row.Number("noise") >= 0;
     builders += row.Number("build, ns a key_low") > 0 && row.Number("noise") >= 0;
   }

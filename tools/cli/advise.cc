@@ -59,7 +59,7 @@ Plan ReadAdvicePlan(const Arguments& arguments, const Costs& costs) {
   if (arguments.Given("--batch")) plan.batches = {arguments.Count("--batch", 1, 1 << 20)};
   plan.threads = {arguments.Count("--threads", 1, 1 << 16)};
   plan.pages = ReadPages(arguments);
-  if (arguments.Given("--repetitions")) plan.repetitions = ReadRepetitions(arguments);
+  ReadSchedule(arguments, plan);
   // The rate's error is multiplied by the miss cost, and can then decide the ranking.
   plan.rate_spread = costs.miss_ns > 0 ? 0.01 : 0.02;
   return plan;
@@ -98,7 +98,7 @@ std::string RequestText(const AdviceRequest& request, const Costs& costs, const 
 
 int AdviseOnGrowth(const Arguments& arguments, const AdviceRequest& request, const Costs& costs) {
   arguments.Refuse({"--plugin", "--mode", "--batch", "--deletes", "--workload", "--query-file", "--threads",
-                    "--repetitions"},
+                    "--repetitions", "--trials"},
                    "cannot go with --growth, which times batches of keys in the filters that grow");
   arguments.Unused({"--inserts"}, "with --growth, which implies it");
   if (!request.rate) throw BadInput("--growth needs --fpr: the rate to keep at every size");
@@ -164,7 +164,7 @@ Command AdviseCommand() {
       "advise",
       "Size, build and time the candidates on this CPU, and pick the cheapest",
       Flags({"--key-file", "--query-file", "--hash", "--filter", "--plugin", "--isa", "--pages", "--cpu",
-             "--seed", "--format", "--out"},
+             "--seed", "--repetitions", "--format", "--out"},
             {{"--keys", "N", "how many keys the filter will hold, such as 100M"},
              {"--fpr", "RATE", "the false-positive rate to reach, such as 0.001 or 0.1%"},
              {"--memory", "SIZE", "the most memory that the filter may take, such as 200MiB"},
@@ -174,7 +174,6 @@ Command AdviseCommand() {
              {"--batch", "N", "keys a call; by default 4096, and 32 for many and lsm"},
              WorkloadFlag(),
              {"--threads", "N", "pinned readers of the filter; for a join, the threads of its build", "1"},
-             RepetitionsFlag(),
              {"--deletes", "", "keys are deleted too"},
              {"--inserts", "", "keys arrive after the build, up to that number in all"},
              {"--growth", "X", "--keys is a forecast, which may be outgrown by up to this factor"},

@@ -8,9 +8,9 @@
 #include "base/error.h"
 #include "base/progress.h"
 #include "base/units.h"
-#include "report/compare/gate.h"
 #include "results/study.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/gate.h"
 
 namespace lb {
 namespace {
@@ -58,29 +58,15 @@ std::string PathsOf(const Side& side) {
   return fmt::to_string(fmt::join(paths, ", "));
 }
 
-Gate ReadGate(const Arguments& arguments) {
-  const auto share = [&](const char* flag) {
-    return arguments.Given(flag) ? std::optional(arguments.Number(flag, 0, 1e6) / 100) : std::nullopt;
-  };
-  return {share("--fail-slower"), share("--fail-rate"), share("--fail-larger"),
-          arguments.Given("--fail-missing"), arguments.Given("--fail-inconclusive")};
-}
-
 int CompareAction(const Arguments& arguments) {
   arguments.Unused({"--verbose"}, "to compare, which prints every row");
   const Gate gate = ReadGate(arguments);
   const Side a = ReadComparedSide(arguments.Text("A"));
   const Side b = ReadComparedSide(arguments.Text("B"));
   const Comparisons comparisons = Compare(a, b, gate.slower.value_or(0), gate.rate.value_or(0));
-  const GateOutcome outcome = ApplyGate(gate, comparisons);
-
+  const std::vector<std::string> failures =
+      GateFailures(gate, comparisons, "time both sides in one run, with --baseline");
   for (const std::string& warning : ComparisonWarnings(a, b)) Warn(warning);
-  if (outcome.in_doubt != 0) {
-    Warn(fmt::format(
-        "inconclusive: the data cannot tell whether {} of {} rows are within the limits; give more "
-        "results on each side, or --fail-inconclusive to fail on such rows",
-        outcome.in_doubt, comparisons.size()));
-  }
   const Records rows(comparisons.begin(), comparisons.end());
   Results compared = {b.front().machine, rows};
   for (const std::string& warning : Warnings()) compared.records.push_back(Warning{warning});
@@ -91,8 +77,8 @@ int CompareAction(const Arguments& arguments) {
     fmt::print("{}", format == "csv" ? ToCsv(rows) : ToJson(compared));
   }
   if (std::fflush(stdout) != 0) throw Failure("cannot write to standard output");
-  for (const std::string& failure : outcome.failures) Note(failure);
-  return outcome.failures.empty() ? 0 : 1;
+  std::ranges::for_each(failures, Note);
+  return failures.empty() ? 0 : 1;
 }
 
 }  // namespace
@@ -101,18 +87,12 @@ Command CompareCommand() {
   return {"compare",
           "Show what changed between results, in time, rate, size and lines, and gate a build on it",
           Flags({"--format"},
-                {{.name = "A",
-                  .value = "FILE",
-                  .summary = "the earlier results.json, its directory, or a directory of several results",
-                  .required = true},
-                 {.name = "B", .value = "FILE", .summary = "the later one, or ones", .required = true},
-                 {"--fail-slower", "PERCENT",
-                  "exit with status 1 if a row of B is surely slower by more than this"},
-                 {"--fail-rate", "PERCENT",
-                  "the same if its false-positive rate surely grew by more than this share"},
-                 {"--fail-larger", "PERCENT", "the same if its memory grew by more than this"},
-                 {"--fail-missing", "", "the same if a row of A is not in B"},
-                 {"--fail-inconclusive", "", "the same if the data cannot tell whether a row passes"}}),
+                WithGateFlags(
+                    {{.name = "A",
+                      .value = "FILE",
+                      .summary = "the earlier results.json, its directory, or a directory of several results",
+                      .required = true},
+                     {.name = "B", .value = "FILE", .summary = "the later one, or ones", .required = true}})),
           CompareAction,
           {"linebench compare before after --fail-slower 5",
            "linebench compare before after --fail-slower 5% --fail-rate 10% --fail-larger 0 --fail-missing"}};

@@ -7,6 +7,7 @@
 #include <future>
 
 #include "base/units.h"
+#include "bench/harness/cost.h"
 #include "filters/registry.h"
 #include "measure/cpus.h"
 #include "measure/system_memory.h"
@@ -37,7 +38,7 @@ std::vector<Flag> SharedFlags() {
       {"--seed", "N", "seed of the generated keys and queries", "1"},
       {"--pages", "KIND", "the pages to ask for", "huge", {"4k", "huge"}},
       {"--cpu", "N", "the CPU to pin to; by default the one that the run starts on"},
-      {"--repetitions", "N", "interleaved repetitions of each timing", "15"},
+      {"--repetitions", "N", "interleaved rounds in each trial; by default 3, and 1 of a long build"},
       {"--hash",
        "NAME",
        "by default xxh3 for files and mix for generated keys",
@@ -55,6 +56,11 @@ std::vector<Flag> Companions(std::string_view name) {
   const std::vector<std::string> formats(kKeyFormatNames.begin(), kKeyFormatNames.end());
   const std::vector<std::string> quotes = {"csv", "none"};
   if (name == "--format") return {{"--verbose", "", "print every table and remark, not the main ones alone"}};
+  if (name == "--repetitions") {
+    return {{"--trials", "N",
+             "trials, each with its own pages and tuning; by default 12, and more while a verdict that was "
+             "asked for is unclear"}};
+  }
   if (name == "--key-file") {
     return {{"--key-format", "FORM", "how the keys are stored; by default lines of text", "", formats},
             {"--column", "NAME", "the keys' column in a table, by name or by number from 1"},
@@ -150,10 +156,12 @@ std::vector<std::string> LoadPlugins(const Arguments& arguments) {
   return names;
 }
 
-std::vector<FilterSpec> ReadFilters(const Arguments& arguments, const std::vector<std::string>& fallback) {
+std::vector<FilterSpec> ReadFilters(const Arguments& arguments, const std::vector<std::string>& fallback,
+                                    const std::vector<std::string>& also) {
   const std::vector<std::string> plugged = LoadPlugins(arguments);
   std::vector<std::string> texts = arguments.AllOr("--filter", fallback);
   if (!arguments.Given("--filter")) texts.insert(texts.end(), plugged.begin(), plugged.end());
+  texts.insert(texts.end(), also.begin(), also.end());
   std::vector<FilterSpec> specs;
   for (const std::string& text : texts) {
     LoadPeerFor(text);
@@ -242,10 +250,18 @@ Pages ReadPages(const Arguments& arguments) {
   return arguments.Text("--pages") == "4k" ? Pages::k4k : Pages::kHuge;
 }
 
-int ReadRepetitions(const Arguments& arguments) {
-  return arguments.All("--repetitions").empty()
-             ? 15
-             : static_cast<int>(arguments.Count("--repetitions", 1, 10000));
+Schedule ReadSchedule(const Arguments& arguments) {
+  Schedule schedule = {.seed = ReadSeed(arguments)};
+  if (arguments.Given("--trials")) schedule.trials = static_cast<int>(arguments.Count("--trials", 1, 1000));
+  if (arguments.Given("--repetitions"))
+    schedule.rounds = static_cast<int>(arguments.Count("--repetitions", 1, 10000));
+  return schedule;
+}
+
+void ReadSchedule(const Arguments& arguments, Plan& plan) {
+  const Schedule schedule = ReadSchedule(arguments);
+  if (arguments.Given("--trials")) plan.trials = schedule.trials;
+  if (arguments.Given("--repetitions")) plan.repetitions = schedule.rounds;
 }
 
 void CheckCpu(const Arguments& arguments) {

@@ -9,16 +9,20 @@
 
 namespace lb {
 
+struct Plan;
+struct Schedule;
+
 // The shared flags of these names, then `own`. "--isa=best" gives one another default. There are
 // --filter --plugin --isa --size --keys --bits-per-key --seed --pages --cpu --repetitions --hash
 // --key-file --query-file --format --out. A file's flag, shared or own, brings those of its format and
-// column, and the shared --out brings --config.
+// column, and --repetitions brings --trials, and the shared --out brings --config.
 std::vector<Flag> Flags(std::initializer_list<std::string_view> shared, std::vector<Flag> own = {});
 
 // Loads every --plugin, and returns their designs' names.
 std::vector<std::string> LoadPlugins(const Arguments& arguments);
-// --filter, after LoadPlugins. Without it: `fallback`, and the designs that --plugin added.
-std::vector<FilterSpec> ReadFilters(const Arguments& arguments, const std::vector<std::string>& fallback);
+// --filter, after LoadPlugins. Without it: `fallback`, and the designs that --plugin added. Then `also`.
+std::vector<FilterSpec> ReadFilters(const Arguments& arguments, const std::vector<std::string>& fallback,
+                                    const std::vector<std::string>& also = {});
 
 // --isa, the best last. With no default of the command's: AVX2 and the best AVX-512, or else scalar
 // and the best that the CPU has.
@@ -37,7 +41,9 @@ std::vector<Scale> ReadScales(const Arguments& arguments, const KeySource& sourc
 
 uint64_t ReadSeed(const Arguments& arguments);
 Pages ReadPages(const Arguments& arguments);
-int ReadRepetitions(const Arguments& arguments);
+// --trials, --repetitions and --seed; for a plan, those of the first two that were given.
+Schedule ReadSchedule(const Arguments& arguments);
+void ReadSchedule(const Arguments& arguments, Plan& plan);
 
 // Refuses a wrong --cpu, but leaves this thread, and those that it starts, free to move.
 void CheckCpu(const Arguments& arguments);

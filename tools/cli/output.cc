@@ -215,9 +215,12 @@ void Output::Add(Record record) {
   state_->records.push_back(std::move(record));
 }
 
-void Output::Add(std::vector<Record> records) {
+void Output::Add(std::vector<Record> records) { Replace(SIZE_MAX, std::move(records)); }
+
+void Output::Replace(size_t first, std::vector<Record> records) {
   const std::lock_guard lock(state_->mutex);
   if (records.empty()) return;
+  state_->records.resize(std::min(first, state_->records.size()));
   std::ranges::move(records, std::back_inserter(state_->records));
   state_->SaveDraft();
 }

@@ -25,6 +25,8 @@ class Output {
   void Add(Record record);
   // Also saves to --out, so that even a killed run keeps them.
   void Add(std::vector<Record> records);
+  // The same, in place of the records from number `first` on.
+  void Replace(size_t first, std::vector<Record> records);
   // Changes the machine's description.
   void Describe(const std::function<void(Machine&)>& change);
 

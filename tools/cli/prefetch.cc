@@ -17,12 +17,12 @@ namespace {
 
 PrefetchPlan ReadPrefetchPlan(const Arguments& arguments) {
   const uint64_t l2 = CacheBytes()[1];
-  const int repetitions = ReadRepetitions(arguments);
+  const Schedule schedule = ReadSchedule(arguments);
   PrefetchPlan plan = {.cached_bytes = l2 != 0 ? l2 / 2 : 128 << 10,
                        .memory_bytes = LevelSizes().back(),
-                       .rounds = {.least = repetitions, .seconds = 0.002, .seed = ReadSeed(arguments)},
+                       .schedule = schedule,
                        .lines = {.seed = ReadSeed(arguments),
-                                 .effort = std::min(repetitions / 30.0, 2.0),
+                                 .effort = std::min(schedule.trials * schedule.rounds / 72.0, 2.0),
                                  .isa = ReadOneIsa(arguments),
                                  .pages = ReadPages(arguments),
                                  .probe = arguments.Given("--probe")}};

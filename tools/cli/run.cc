@@ -17,14 +17,12 @@
 #include "results/machine.h"
 #include "results/timing.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/gate.h"
 #include "tools/cli/lines.h"
 
 namespace lb {
 
 namespace {
-
-// The default suite stays within 4 GiB, with some room for what the estimate leaves out.
-constexpr double kSuiteMemory = 3.5 * (uint64_t{1} << 30);
 
 std::vector<std::string> DefaultFilters(const std::vector<Job>& jobs) {
   std::vector<std::string> names;
@@ -89,7 +87,7 @@ std::vector<Scale> ReadRunScales(const Arguments& arguments, const Plan& plan, c
   }
   const double bits = std::ranges::min(plan.bits_per_key);
   const double free = 0.9 * static_cast<double>(AvailableMemory());
-  const double room = suite ? std::min(free, kSuiteMemory) : free;
+  const double room = suite ? std::min(free, plan.memory_limit) : free;
   const auto fits = [&](uint64_t bytes) {
     const Scale scale = {static_cast<uint64_t>(8 * static_cast<double>(bytes) / bits), bytes};
     return MemoryNeeded(plan, source, scale) <= room;
@@ -110,20 +108,47 @@ Plan ReadPlan(const Arguments& arguments, bool with_peers) {
   std::vector<std::string> defaults = DefaultFilters(plan.jobs);
   if (with_peers && !arguments.Given("--filter"))
     std::ranges::move(OneOfEachPeer(), std::back_inserter(defaults));
-  plan.filters = ReadFilters(arguments, defaults);
+  plan.filters = ReadFilters(arguments, defaults, arguments.All("--baseline"));
+  plan.baseline = arguments.Text("--baseline");
+  plan.pins.kernel = arguments.Text("--kernel");
+  for (const Prefetch prefetch : TunedPrefetches()) {
+    if (arguments.Text("--prefetch") == PrefetchName(prefetch)) plan.pins.prefetch = prefetch;
+  }
   plan.pages = ReadPages(arguments);
   plan.batches = arguments.Counts("--batch", 1, 1 << 20);
   plan.hit_rates = arguments.Numbers("--hit-rate", 0, 1);
   plan.loads = arguments.Numbers("--load", 0.01, 1);
   if (arguments.Given("--bits-per-key")) plan.bits_per_key = arguments.Numbers("--bits-per-key", 0.125, 1024);
-  if (arguments.Given("--repetitions")) plan.repetitions = ReadRepetitions(arguments);
+  ReadSchedule(arguments, plan);
   if (arguments.Given("--mode")) plan.modes = ReadEnums<Mode>(arguments, "--mode", kModeNames);
   if (arguments.Given("--threads")) plan.threads = arguments.Counts("--threads", 1, 1 << 16);
   return plan;
 }
 
+Comparisons AgainstBaseline(const Plan& plan, const std::vector<TimingRow>& rows) {
+  std::vector<std::string> labels(plan.filters.size());
+  std::ranges::transform(plan.filters, labels.begin(), &FilterSpec::label);
+  return CompareWithBaseline(rows, plan.baseline, labels);
+}
+
+// Asks for more trials while a time may lie on either side of the gate's limit.
+void FitToGate(const Gate& gate, Plan& plan) {
+  if (!gate.Any()) return;
+  if (plan.baseline.empty() || plan.filters.size() < 2)
+    throw BadInput("the --fail flags need --baseline, and another --filter to set against it");
+  if (gate.slower && plan.trials == 1)
+    throw BadInput("--fail-slower needs an interval, so --trials of 2 or more");
+  if (!gate.slower) return;
+  plan.unclear = [gate, &plan](const std::vector<TimingRow>& rows) {
+    return std::ranges::any_of(AgainstBaseline(plan, rows),
+                               [&](const Comparison& row) { return gate.TimeUnclear(row); });
+  };
+}
+
 int Run(const Arguments& arguments, bool with_lines) {
   Plan plan = ReadPlan(arguments, with_lines);
+  const Gate gate = ReadGate(arguments);
+  FitToGate(gate, plan);
   const int cpu = PinToCpu(arguments);
   const auto of_ranges = [](const Job& job) { return job.kind->needs == &Design::answers_ranges; };
   const bool ranges = std::ranges::any_of(plan.jobs, of_ranges);
@@ -149,8 +174,12 @@ int Run(const Arguments& arguments, bool with_lines) {
   if (status == 2 && !arguments.Given("--filter")) status = 0;
   const bool whole = status == 0;
   if (with_lines && whole) status = AddLines(arguments, output);
+  std::vector<std::string> failures;
+  if (gate.Any())
+    failures = GateFailures(gate, AgainstBaseline(plan, All<TimingRow>(output.Records())), "raise --trials");
   output.Finish(whole);
-  return status;
+  std::ranges::for_each(failures, Note);
+  return failures.empty() ? status : 1;
 }
 
 }  // namespace
@@ -164,15 +193,14 @@ std::vector<Job> ReadJobs(const Arguments& arguments) {
 
 void WarnOfIdleFlags(const Arguments& arguments, const Plan& plan) {
   const auto idle = [&](const char* flag, const std::string& where) { arguments.Unused({flag}, where); };
-  constexpr std::pair<const char*, WorkloadKind::Heeds> kFlags[] = {{"--mode", WorkloadKind::kModes},
-                                                                    {"--batch", WorkloadKind::kBatches},
-                                                                    {"--hit-rate", WorkloadKind::kHitRates},
-                                                                    {"--threads", WorkloadKind::kThreads},
-                                                                    {"--load", WorkloadKind::kLoads}};
+  using enum WorkloadKind::Part;
+  constexpr std::pair<const char*, WorkloadKind::Part> kFlags[] = {
+      {"--mode", kModes}, {"--batch", kBatches}, {"--hit-rate", kHitRates}, {"--threads", kThreads},
+      {"--load", kLoads}, {"--kernel", kKernel}, {"--prefetch", kPrefetch}};
   for (const Job& job : plan.jobs) {
-    for (const auto& [flag, heeds] : kFlags) {
-      const auto heeded = [wanted = heeds](const Job& any) { return (any.kind->heeds & wanted) != 0; };
-      if (std::ranges::none_of(plan.jobs, heeded)) idle(flag, "to " + job.Flag());
+    for (const auto& [flag, part] : kFlags) {
+      const auto uses = [wanted = part](const Job& any) { return any.kind->Uses(wanted); };
+      if (std::ranges::none_of(plan.jobs, uses)) idle(flag, "to " + job.Flag());
     }
     for (const char* flag : {"--size", "--keys"}) {
       if (job.kind->filter_keys) idle(flag, fmt::format("to {}, which sets its own keys", job.Flag()));
@@ -188,20 +216,16 @@ void WarnOfIdleFlags(const Arguments& arguments, const Plan& plan) {
   }
   if (std::ranges::none_of(plan.jobs, [](const Job& job) { return job.kind->op == "lookup"; }))
     idle("--workload", "without --op lookup");
-  if (std::ranges::count(plan.modes, Mode::kBatch) == 0) idle("--batch", "without --mode batch");
+  if (std::ranges::count(plan.modes, Mode::kBatch) == 0)
+    arguments.Unused({"--batch", "--kernel", "--prefetch"}, "without --mode batch");
   const auto own_isa = [](const FilterSpec& spec) { return spec.design->own_isa; };
-  if (std::ranges::all_of(plan.filters, own_isa)) idle("--isa", "to plug-ins, which have their own");
+  if (std::ranges::all_of(plan.filters, own_isa))
+    arguments.Unused({"--isa", "--prefetch"}, "to plug-ins, which have their own");
 }
 
 Flag WorkloadFlag() {
   return {"--workload", "SPEC", "how lookups are used, as NAME[:key=value,...]; `linebench list` names them",
           "uniform",    {},     true};
-}
-
-Flag RepetitionsFlag() {
-  return {
-      "--repetitions", "N",
-      "interleaved repetitions; by default 21, and more while a time is unstable or the core is disturbed"};
 }
 
 int AddTimings(const Plan& plan, const KeySource& source, const Counters& counters, Progress& progress,
@@ -214,37 +238,47 @@ int AddTimings(const Plan& plan, const KeySource& source, const Counters& counte
       !governor.empty() && governor != "performance") {
     Warn(fmt::format("the CPU's frequency governor is '{}'; 'performance' gives steadier times", governor));
   }
-  return Measure(plan, source, counters, progress, [&](Records records) {
+  const auto save = [&, first = output.Records().size()](Records records) {
     output.Describe([&](Machine& machine) {
       for (const TimingRow& row : All<TimingRow>(records)) {
         if (row.page_size != 0 && (machine.page_size == 0 || row.page_size < machine.page_size))
           machine.page_size = row.page_size;
       }
     });
-    output.Add(std::move(records));
-  });
+    output.Replace(first, std::move(records));
+  };
+  return Measure(plan, source, counters, progress, save).status;
 }
 
 Command RunCommand() {
+  std::vector<std::string> prefetches;
+  std::ranges::transform(TunedPrefetches(), std::back_inserter(prefetches), PrefetchName);
   return {
       "run",
       "Time filters, and measure their false positives and hardware counts",
-      Flags({"--filter", "--plugin", "--isa", "--size", "--keys", "--bits-per-key", "--key-file",
-             "--query-file", "--hash", "--pages", "--cpu", "--seed", "--format", "--out"},
-            {{"--op", "SPEC", "what to time, such as lookup,build,insert,delete,range", "lookup", {}, true},
-             {"--mode", "LIST", "how lookups are called", "batch", {kModeNames.begin(), kModeNames.end()}},
-             {"--hit-rate", "LIST",
-              "shares of the queries that are stored keys; by default 0, and a sweep for a join"},
-             {"--load", "LIST", "at which inserts and deletes are timed; by default 50%,75%,90%"},
-             {"--batch", "LIST", "keys a call; by default 4096, and 32 for many and lsm"},
-             {"--threads", "LIST", "pinned readers of one shared filter, or a build's threads", "1"},
-             WorkloadFlag(),
-             {"--events", "LIST", "further events to count, by their libpfm4 names"},
-             RepetitionsFlag()}),
+      Flags(
+          {"--filter", "--plugin", "--isa", "--size", "--keys", "--bits-per-key", "--key-file",
+           "--query-file", "--hash", "--pages", "--cpu", "--seed", "--repetitions", "--format", "--out"},
+          WithGateFlags(
+              {{"--op", "SPEC", "what to time, such as lookup,build,insert,delete,range", "lookup", {}, true},
+               {"--mode", "LIST", "how lookups are called", "batch", {kModeNames.begin(), kModeNames.end()}},
+               {"--hit-rate", "LIST",
+                "shares of the queries that are stored keys; by default 0, and a sweep for a join"},
+               {"--load", "LIST", "at which inserts and deletes are timed; by default 50%,75%,90%"},
+               {"--batch", "LIST", "keys a call; by default 4096, and 32 for many and lsm"},
+               {"--threads", "LIST", "pinned readers of one shared filter, or a build's threads", "1"},
+               WorkloadFlag(),
+               {"--events", "LIST", "further events to count, by their libpfm4 names"},
+               {"--kernel", "NAME", "the kernel variant to time in place of the tuner's, as a row names it"},
+               {"--prefetch", "HINT", "the same for the prefetch", "", prefetches},
+               {"--baseline", "SPEC",
+                "a filter whose time the others' are set against; for the --fail flags, it is A"}})),
       [](const Arguments& arguments) { return Run(arguments, false); },
       {"linebench run --filter sectored --filter threshold-carry:z=0.75 --size 512KiB,512MiB",
        "linebench run --key-file /usr/share/dict/words --isa all --op lookup,build",
-       "linebench run --filter blocked --size 64MiB --workload skewed,many --batch 32 --threads 1,2"}};
+       "linebench run --filter blocked --size 64MiB --workload skewed,many --batch 32 --threads 1,2",
+       "linebench run --plugin old=a.so --plugin new=b.so --filter new/word --baseline old/word --size 16KiB "
+       "--fail-slower 5"}};
 }
 
 Command SuiteCommand() {
@@ -253,8 +287,8 @@ Command SuiteCommand() {
       "Time, cache lines and false positives of membership filters on this CPU. With no command, runs the "
       "default suite: `run`, then `lines`.",
       Flags({"--filter", "--plugin", "--isa", "--size", "--keys", "--bits-per-key", "--key-file",
-             "--query-file", "--hash", "--pages", "--cpu", "--seed", "--format", "--out=results"},
-            {RepetitionsFlag()}),
+             "--query-file", "--hash", "--pages", "--cpu", "--seed", "--repetitions", "--format",
+             "--out=results"}),
       [](const Arguments& arguments) { return Run(arguments, true); },
       {"linebench", "linebench --key-file /usr/share/dict/words"}};
 }

@@ -22,7 +22,7 @@ void OwnStoreAction(const Arguments& arguments, const RangeTimer& timer) {
       .shape = {arguments.Count("--buffer", 1, kMostOwnKeys), arguments.Count("--growth", 2, 100)},
       .layout = std::ranges::find(kRangeLayouts, arguments.Text("--layout"), LayoutName)[0],
       .bits_per_key = arguments.Number("--bits-per-key", 0, 16),
-      .seed = timer.rounds.seed};
+      .seed = timer.schedule.seed};
   RequireMemory(kOwnBytesPerKey * own.keys.size(), fmt::format("a store of {} keys", own.keys.size()));
   StoreFit fit = FitOwnStore(own);
   Output output(arguments, "ledger");
@@ -55,10 +55,7 @@ void PublishedRangeAction(const Arguments& arguments, const RangeTimer& timer) {
 int RangeStudyAction(const Arguments& arguments) {
   CheckCpu(arguments);
   const Counters counters;
-  const RangeTimer timer = {
-      ReadIsas(arguments),
-      counters,
-      {.least = ReadRepetitions(arguments), .seconds = 0.002, .seed = ReadSeed(arguments)}};
+  const RangeTimer timer = {ReadIsas(arguments), counters, ReadSchedule(arguments)};
   (arguments.Given("--key-file") ? OwnStoreAction : PublishedRangeAction)(arguments, timer);
   return 0;
 }

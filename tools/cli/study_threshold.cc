@@ -35,14 +35,13 @@ int StudyAction(const Arguments& arguments) {
   const std::vector<std::string> parts = arguments.All("--part");
   const bool counts = std::ranges::count(parts, "counts") != 0;
   const bool times = std::ranges::count(parts, "times") != 0;
-  const TimingOptions options = {ReadOneIsa(arguments),
-                                 ReadPages(arguments),
-                                 {.least = ReadRepetitions(arguments), .seed = ReadSeed(arguments)}};
+  const TimingOptions options = {ReadOneIsa(arguments), ReadPages(arguments), ReadSchedule(arguments)};
   const std::vector<Scale> scales = times ? ReadTimedScales(arguments) : std::vector<Scale>();
   const uint64_t seeds = arguments.Count("--seeds", 16, 256);
   const uint64_t keys = arguments.Count("--table-keys", kSmall, kLarge);
   if (!times)
-    arguments.Unused({"--size", "--isa", "--pages", "--repetitions", "--cpu"}, "without --part times");
+    arguments.Unused({"--size", "--isa", "--pages", "--repetitions", "--trials", "--cpu"},
+                     "without --part times");
   CheckCpu(arguments);
   Output output(arguments, std::string(counts ? ClaimRow::kType : TableRow::kType));
   if (counts && keys != kLarge)
@@ -51,7 +50,7 @@ int StudyAction(const Arguments& arguments) {
   double work = counts * kCountingWork + times * kWalksWork;
   for (const Scale scale : scales) work += kWorkAByte * scale.bytes;
   Progress progress(work);
-  Trials trials(options.rounds.seed, seeds, keys, progress);
+  Trials trials(options.schedule.seed, seeds, keys, progress);
   if (counts) {
     progress.Show("building every table for every seed");
     for (const auto part : {CountedTables, PublishedClaims, OpenQuestions, BitsAgainstLines})
@@ -82,7 +81,7 @@ Command ThresholdStudyCommand() {
   return {
       "study threshold",
       "Threshold tables: the published figures, the open questions, and their price in nanoseconds",
-      Flags({"--size", "--isa=best", "--seed", "--repetitions=41", "--pages", "--cpu", "--format", "--out"},
+      Flags({"--size", "--isa=best", "--seed", "--repetitions", "--pages", "--cpu", "--format", "--out"},
             {{"--seeds", "N", "how many sets of keys each figure is measured on", "16"},
              {"--table-keys", "N", "the most keys of a counted table; fewer give a quick trial run", "512Ki"},
              {"--part", "LIST", "what to run", "counts,times", {"counts", "times"}}}),

@@ -7,6 +7,7 @@
 
 #include "bench/studies/range/study.h"
 #include "bench/targets/library.h"
+#include "bench/targets/repeatability.h"
 #include "filters/registry.h"
 #include "measure/counters/counters.h"
 #include "plugins/load.h"
@@ -29,8 +30,8 @@ std::vector<TargetPlan> ReadTargetPlans(const Arguments& arguments, const KeySou
   }
   // Rates decide which of Boost's variants are rivals, to within 3%.
   Plan base = {.pages = ReadPages(arguments), .rate_spread = 0.01};
-  if (arguments.Given("--quick")) base.repetitions = 9;
-  if (arguments.Given("--repetitions")) base.repetitions = ReadRepetitions(arguments);
+  if (arguments.Given("--quick")) base.trials = 6;
+  ReadSchedule(arguments, base);
   std::vector<TargetPlan> plans;
   std::vector<FilterSpec> large_builds;
   for (const std::vector<SpeedTarget>& targets : TargetsByPlan(SpeedTargets(arguments.Given("--quick")))) {
@@ -91,7 +92,14 @@ int TargetsAction(const Arguments& arguments) {
   bool floor_beaten = false;
   for (const TargetPlan& each : plans) {
     const size_t earlier = output.Records().size();
-    const Plan plan = with_peer(each, narrows(each) ? FastestOfPeer(each.targets, in_cache, peer) : peer);
+    Plan plan = with_peer(each, narrows(each) ? FastestOfPeer(each.targets, in_cache, peer) : peer);
+    // Large builds take minutes as it is.
+    if (!each.targets.empty() && !(each.targets[0].large && each.targets[0].op == "build")) {
+      plan.unclear = [&](const std::vector<TimingRow>& rows) {
+        return std::ranges::count(JudgeTargets(each.targets, rows, peer), TargetWord(Verdict::kUnclear),
+                                  &TargetRow::verdict) != 0;
+      };
+    }
     const bool folded = !each.targets.empty() && each.targets[0].folded;
     status =
         std::max(status, AddTimings(plan, folded ? source.Folded() : source, counters, progress, output));
@@ -112,8 +120,16 @@ int TargetsAction(const Arguments& arguments) {
   const auto wanted = [&](const char* op) { return std::ranges::count(arguments.All("--op"), op) != 0; };
   if (wanted("lookup")) output.Add(AccuracyTargets(source));
   const bool slow_parts = !arguments.Given("--quick") || arguments.Given("--op");
-  if (slow_parts && wanted("fit")) output.Add(ScalingRecords(kPublishedKeys, {{BestIsa()}, counters, {}}));
+  if (slow_parts && wanted("fit"))
+    output.Add(ScalingRecords(kPublishedKeys, {{BestIsa()}, counters, ReadSchedule(arguments)}));
   if (slow_parts && wanted("library")) output.Add(LibraryTargets(counters));
+  if (slow_parts && wanted("trials")) {
+    std::string flags;
+    for (const char* flag : {"--trials", "--repetitions", "--pages"}) {
+      if (arguments.Given(flag)) flags += fmt::format(" {} '{}'", flag, arguments.Text(flag));
+    }
+    output.Add(RepeatabilityTargets(static_cast<int>(arguments.Count("--runs", 2, 100)), flags));
+  }
   output.Finish(status == 0);
   return floor_beaten ? 1 : status;
 }
@@ -124,17 +140,18 @@ Command TargetsCommand() {
   return {
       "targets",
       "Measure the project's targets: against Boost.Bloom, the floors and each other",
-      Flags(
-          {"--size=512KiB,512MiB", "--pages", "--cpu", "--seed", "--format", "--out"},
-          {{"--op",
-            "LIST",
-            "whose targets to measure; fit is that of a store's range filters",
-            "lookup,build,fit,library",
-            {"lookup", "build", "fit", "library"}},
-           {"--build-keys", "LIST", "numbers of keys at which to show that builds are linear", "10M,100M"},
-           {"--quick", "",
-            "about two minutes: no scalar rivals, and beyond the caches only the one-line filters' lookups"},
-           RepetitionsFlag()}),
+      Flags({"--size=512KiB,512MiB", "--pages", "--cpu", "--seed", "--repetitions", "--format", "--out"},
+            {{"--op",
+              "LIST",
+              "whose targets to measure; fit is that of a store's range filters, and trials are whether "
+              "verdicts survive a second run",
+              "lookup,build,fit,library,trials",
+              {"lookup", "build", "fit", "library", "trials"}},
+             {"--runs", "N", "separate runs that the part trials sets against each other", "8"},
+             {"--build-keys", "LIST", "numbers of keys at which to show that builds are linear", "10M,100M"},
+             {"--quick", "",
+              "about two minutes: no scalar rivals, and beyond the caches only the one-line filters' "
+              "lookups"}}),
       TargetsAction,
       {"linebench targets --quick"}};
 }

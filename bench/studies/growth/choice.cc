@@ -22,8 +22,7 @@ std::string PickText(std::span<const Option> options, const Prices& prices) {
   };
   std::vector<std::string> tied;
   for (const Option& other : options.subspan(1)) {
-    const double noise = std::max(pick.Noise(prices), other.Noise(prices));
-    if (!AboveOne(over_pick(other), noise)) tied.push_back(OptionName(other.history));
+    if (!AboveOne(over_pick(other))) tied.push_back(OptionName(other.history));
   }
   return fmt::format(
       "{} In memory times total time, the runner-up, {}, costs {} times as much; the A/A noise is {}.",
@@ -76,9 +75,9 @@ std::string OptionName(const History& history) {
 std::vector<Option> TimeOptions(std::vector<History> histories, Keys queries, double read_ns) {
   std::vector<InsertRun> runs(histories.size());
   for (size_t i = 0; i < runs.size(); ++i) runs[i] = {histories[i].Plan(), histories[i].held};
-  const std::vector<Measurement> lookups = TimeGrownLookups(histories, queries);
+  const Measurements lookups = TimeGrownLookups(histories, queries);
   const int rounds = std::clamp<int>(2 * kPublishedKeys / runs.front().keys.size(), 3, 15);
-  const std::vector<InsertTimes> inserts = TimeInserts(runs, {.rounds = rounds, .read_ns = read_ns});
+  const std::vector<InsertTimes> inserts = TimeInserts(runs, {.trials = rounds, .read_ns = read_ns});
   std::vector<Option> options(runs.size());
   for (size_t i = 0; i < runs.size(); ++i) options[i] = {std::move(histories[i]), lookups[i], inserts[i]};
   return options;

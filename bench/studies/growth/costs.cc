@@ -127,7 +127,7 @@ Records DesignCosts(const Setting& setting, const Prices& prices, Keys keys, con
                                  setting.forecast == published.forecast && setting.rate == published.rate &&
                                      setting.ceiling == published.ceiling && keys.size() == kPublishedKeys);
   AddLayoutLines(setting, histories, queries.View().Slice(0, 5 * kAbsentKeys), records);
-  const std::vector<InsertTimes> singly = TimeInserts(runs, {.rounds = 1, .group = 1});
+  const std::vector<InsertTimes> singly = TimeInserts(runs, {.trials = 1, .group = 1});
   progress.Advance(kCostsWork / 2);
 
   std::vector<Option> options = TimeOptions(std::move(histories), queries.View(), prices.read_ns);

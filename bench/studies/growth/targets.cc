@@ -15,7 +15,7 @@ void AddStackTargets(const Setting& setting, Keys keys, Keys queries, Records& r
   std::vector<History> grown;
   for (const GrowthPlan& plan : {setting.Reserve(), setting.Stack(), setting.Stack(StackLayers::kBlocked)})
     grown.push_back(Grow(plan, keys, {}));
-  const std::vector<Measurement> times = TimeGrownLookups(grown, queries);
+  const Measurements times = TimeGrownLookups(grown, queries);
   for (const auto& [layers, stack] : {std::pair{"classic", times[1]}, {"blocked", times[2]}}) {
     records.push_back(JudgeTarget(kTopic, fmt::format("lookup speed over ten {} layers'", layers),
                                   TimeRatio(stack, times[0]), AtLeast(3), stack.noise));
@@ -44,8 +44,7 @@ void AddFloorTarget(const Setting& setting, uint64_t bytes, Keys queries, Record
   const BuiltFilter filters[] = {{"floor", floor.get(), setting.isa},
                                  {"floor", floor.get(), Isa::kScalar},
                                  {"quotient", filter.get(), setting.isa, {newest}}};
-  const std::vector<Measurement> times =
-      TimeLookups(filters, {"floor", twin.get(), setting.isa}, queries, Counters());
+  const Measurements times = TimeLookups(filters, {"floor", twin.get(), setting.isa}, queries, Counters());
   const Measurement& faster = times[times[1].ns.value < times[0].ns.value];
   records.push_back(JudgeTarget(kTopic, target, TimeRatio(times[2], faster), AtMost(2), faster.noise));
   records.push_back(
@@ -67,10 +66,8 @@ void AddInsertTargets(Setting setting, Keys few, Keys many, Records& records) {
   const std::vector<InsertTimes> times = TimeInserts(runs, {});
   const InsertTimes& incremental = times[1];
   const InsertTimes& at_once = times[4];
-  std::vector<double> beyond_caches(incremental.samples.size());
-  for (size_t i = 0; i < beyond_caches.size(); ++i)
-    beyond_caches[i] =
-        times[1].samples[i] / times[0].samples[i] / (times[3].samples[i] / times[2].samples[i]);
+  const std::vector<double> beyond_caches =
+      Quotients(Quotients(times[1].samples, times[0].samples), Quotients(times[3].samples, times[2].samples));
 
   const auto millions = [](Keys keys) { return fmt::format("{:g}M", keys.size() / 1e6); };
   const auto judge = [&](const std::string& target, const Estimate& ratio, double most) {
@@ -80,7 +77,7 @@ void AddInsertTargets(Setting setting, Keys few, Keys many, Records& records) {
         PairedRatio(incremental.pauses, at_once.pauses), 0.01);
   const std::string slowing = fmt::format("insert time, {} keys over {}", millions(many), millions(few));
   judge(slowing, TimeRatio(times[1], times[0]), 1.25);
-  judge(slowing + ", cache effects aside", Median(beyond_caches), 1.25);
+  judge(slowing + ", cache effects aside", AcrossTrials(beyond_caches, incremental), 1.25);
   records.push_back(Finding{
       kTopic,
       fmt::format("On 4 KiB pages, on the way to {} keys, the longest pause is {} with rebuilds at once and "

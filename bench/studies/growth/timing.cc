@@ -86,12 +86,12 @@ std::vector<InsertTimes> TimeInserts(std::span<const InsertRun> runs, const Inse
   CandidateSet set = {.twin = twin.Work()};
   for (ClockedGrowth& growth : growths) set.candidates.emplace_back(growth.Work());
   std::vector<InsertTimes> results;
-  for (const Measurement& time : Time(set, Counters(), {.least = clock.rounds}))
+  for (const Measurement& time : Time(set, Counters(), {.trials = clock.trials, .rounds = 1}))
     results.push_back(growths[results.size()].Result(time));
   return results;
 }
 
-std::vector<Measurement> TimeGrownLookups(std::span<const History> histories, Keys queries) {
+Measurements TimeGrownLookups(std::span<const History> histories, Keys queries) {
   const auto built = [](const History& history) {
     return BuiltFilter{history.Name(), &history.filter->Answering(), history.Plan().isa, history.held};
   };

@@ -23,7 +23,7 @@ struct InsertTimes : Measurement {
 };
 
 struct InsertClock {
-  int rounds = 3;
+  int trials = 3;  // of one round each
   // Inserts between two readings of the clock: by default too many for the clock to show in the mean, and too
   // few to show in a pause. Groups of one give only `p999`.
   size_t group = 32;
@@ -34,6 +34,6 @@ struct InsertClock {
 std::vector<InsertTimes> TimeInserts(std::span<const InsertRun> runs, const InsertClock& clock);
 
 // Batch lookups in each filter as it ended. The twin is the first, grown again.
-std::vector<Measurement> TimeGrownLookups(std::span<const History> histories, Keys queries);
+Measurements TimeGrownLookups(std::span<const History> histories, Keys queries);
 
 }  // namespace lb::growth

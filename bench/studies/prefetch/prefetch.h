@@ -14,12 +14,12 @@ inline constexpr const char* kPrefetchTopic = "prefetch";
 struct PrefetchPlan {
   uint64_t cached_bytes = 0;  // of the buffer for walks in cache
   uint64_t memory_bytes = 0;  // and out of it. Its A/A twin takes as much again
-  Rounds rounds;
+  Schedule schedule;
   LinesOptions lines;
 };
 
 // The ratios of adjacent to scattered time, for walks of 1, 2, 3, ... lines, as one sentence.
-std::string WalkAnswer(std::span<const Estimate> ratios, double noise);
+std::string WalkAnswer(std::span<const Estimate> ratios);
 
 // Time and lines fetched for adjacent and scattered walks, then software prefetch. The last record is
 // the answer.

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "bench/harness/candidates.h"
 #include "bench/harness/checks.h"
-#include "bench/harness/lookup_loop.h"
 #include "bench/studies/prefetch/prefetch.h"
 #include "filters/tune.h"
 #include "keys/generated.h"
@@ -62,12 +62,13 @@ Workload ColdLookups(const NamedFilter& named, Isa isa, Keys keys, size_t count,
           .pass = pass,
           .check = check,
           .once = true,
-          .prefetch = mode == Mode::kBatch ? prefetch.into : Prefetch::kOff};
+          .prefetch = mode == Mode::kBatch ? prefetch.into : Prefetch::kOff,
+          .memory = MemoryOf({&filter})};
 }
 
-std::vector<Measurement> TimeCold(const CandidateSet& set, const Counters& counters, Rounds rounds) {
-  rounds.least *= kShortPassFactor;
-  return Time(set, counters, rounds);
+Measurements TimeCold(const CandidateSet& set, const Counters& counters, Schedule schedule) {
+  schedule.rounds *= kShortPassFactor;
+  return Time(set, counters, schedule);
 }
 
 // A filter's queries, by LookupClass.
@@ -100,7 +101,7 @@ void AddKernelPrefetches(Records& records, std::span<const NamedFilter> filters,
   for (const NamedFilter& named : filters) {
     for (const Prefetch prefetch : kTriedPrefetches) set.candidates.emplace_back(work(named, prefetch));
   }
-  const std::vector<Measurement> times = TimeCold(set, counters, plan.rounds);
+  const Measurements times = TimeCold(set, counters, plan.schedule);
   const Measurement* time = times.data();
   for (const NamedFilter& named : filters) {
     TableRow row = {kPrefetchTopic, "Nanoseconds a batch lookup over cold lines, by software prefetch"};
@@ -112,8 +113,8 @@ void AddKernelPrefetches(Records& records, std::span<const NamedFilter> filters,
 
 std::string TimesAsLong(const Measurement& a, const Measurement& b) {
   const Estimate ratio = TimeRatio(a, b);
-  const bool clear = AboveOne(ratio, a.noise) || BelowOne(ratio, a.noise);
-  return IntervalText(ratio, 2) + (clear ? " times as long" : " times as long, which is within the noise,");
+  const bool clear = AboveOne(ratio) || BelowOne(ratio);
+  return IntervalText(ratio, 2) + (clear ? " times as long" : " times as long, which is too close to call,");
 }
 
 // `twin` is the first of all filters again, which need not be among these.
@@ -136,7 +137,7 @@ void AddMovedLookups(Records& records, std::span<const SortedQueries> filters, c
   timed.twin_of = timed.candidates.size();
   timed.candidates.emplace_back(work(*first.named, first.keys[kPlainLookups], Mode::kBatch));
   timed.twin = work(twin, first.keys[kPlainLookups], Mode::kBatch);
-  const std::vector<Measurement> times = TimeCold(timed, counters, plan.rounds);
+  const Measurements times = TimeCold(timed, counters, plan.schedule);
   const auto ways = ObserveAtEachCache(sets, counters, plan.lines);
 
   for (size_t i = 0; i < sets.size(); ++i) {

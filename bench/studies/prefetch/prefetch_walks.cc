@@ -37,13 +37,13 @@ class WalkTimer {
   size_t Bytes() const { return buffer_.Bytes(); }
 
   // The last one also runs as the twin.
-  std::vector<Measurement> TimeWalks(const std::vector<TimedWalk>& walks) {
+  Measurements TimeWalks(const std::vector<TimedWalk>& walks) {
     CandidateSet set = {.twin = WorkOf(twin_, walks.back()), .twin_of = walks.size() - 1};
     for (const TimedWalk& walk : walks) set.candidates.emplace_back(WorkOf(buffer_, walk));
-    return Time(set, counters_, plan_.rounds);
+    return Time(set, counters_, plan_.schedule);
   }
 
-  std::vector<Measurement> TimeEveryWalk() {
+  Measurements TimeEveryWalk() {
     std::vector<TimedWalk> walks;
     for (const Walk walk : EveryWalk()) walks.push_back({walk});
     return TimeWalks(walks);
@@ -67,7 +67,8 @@ class WalkTimer {
                   if (sum_ != buffer.DueSum(timed.walk, next_, kWalksInPass))
                     throw Failure("a timed walk read other lines than its own");
                 },
-            .prefetch = timed.distance > 0 ? Prefetch::kL1 : Prefetch::kOff};
+            .prefetch = timed.distance > 0 ? Prefetch::kL1 : Prefetch::kOff,
+            .memory = {{buffer.Data(), buffer.Bytes()}}};
   }
 
   WalkBuffer buffer_;
@@ -79,19 +80,19 @@ class WalkTimer {
 };
 
 // For each length, the mean time of both adjacent walks over the scattered one's.
-std::vector<Estimate> AdjacentRatios(const std::vector<Measurement>& times) {
+std::vector<Estimate> AdjacentRatios(const Measurements& times) {
   std::vector<Estimate> ratios;
   for (size_t first = 0; first < times.size(); first += kWalkPaths.size()) {
     std::vector<double> adjacent = times[first].samples;
     for (size_t i = 0; i < adjacent.size(); ++i)
       adjacent[i] = (adjacent[i] + times[first + 1].samples[i]) / 2;
-    ratios.push_back(PairedRatio(adjacent, times[first + 2].samples));
+    ratios.push_back(AcrossTrials(Quotients(adjacent, times[first + 2].samples), times[first]));
   }
   return ratios;
 }
 
-Finding AnswerOf(const std::vector<Measurement>& times) {
-  return {kPrefetchTopic, WalkAnswer(AdjacentRatios(times), times.front().noise), kAnswerRole};
+Finding AnswerOf(const Measurements& times) {
+  return {kPrefetchTopic, WalkAnswer(AdjacentRatios(times)), kAnswerRole};
 }
 
 // One row a length and one column a path; `cell` takes a place in EveryWalk.
@@ -118,8 +119,7 @@ void AddWalkChart(Records& records, const std::string& name, const std::string& 
   }
 }
 
-void AddWalkTimes(Records& records, const std::vector<Measurement>& times, const std::string& where,
-                  size_t bytes) {
+void AddWalkTimes(Records& records, const Measurements& times, const std::string& where, size_t bytes) {
   const std::string place = fmt::format("{} ({})", where, BytesText(bytes));
   const auto time = [&](size_t walk) { return times[walk].ns; };
   const std::vector<Estimate> ratios = AdjacentRatios(times);
@@ -163,7 +163,7 @@ void AddWalkPrefetches(Records& records, WalkTimer& timer) {
     if (walk.lines == 1 ? walk.path != WalkPath::kScattered : walk.lines != 2 && walk.lines != 4) continue;
     for (const size_t distance : kDistances) walks.push_back({walk, distance});
   }
-  const std::vector<Measurement> times = timer.TimeWalks(walks);
+  const Measurements times = timer.TimeWalks(walks);
   for (size_t first = 0; first < walks.size(); first += kDistances.size()) {
     TableRow row = {
         kPrefetchTopic,
@@ -179,10 +179,9 @@ void AddWalkPrefetches(Records& records, WalkTimer& timer) {
 
 }  // namespace
 
-std::string WalkAnswer(std::span<const Estimate> ratios, double noise) {
+std::string WalkAnswer(std::span<const Estimate> ratios) {
   const std::span<const Estimate> walks = ratios.subspan(1);
-  const size_t cheaper =
-      std::ranges::count_if(walks, [&](const Estimate& ratio) { return BelowOne(ratio, noise); });
+  const size_t cheaper = std::ranges::count_if(walks, BelowOne);
   const std::string verdict =
       cheaper == walks.size()
           ? fmt::format("is cheaper than as many scattered lines at every length from 2 to {}", ratios.size())
@@ -214,7 +213,7 @@ Records MeasureWalks(const PrefetchPlan& plan, const Counters& counters) {
   progress.Advance();
   progress.Show("walks in memory");
   WalkTimer memory(plan.memory_bytes, plan, counters);
-  const std::vector<Measurement> times = memory.TimeEveryWalk();
+  const Measurements times = memory.TimeEveryWalk();
   AddWalkTimes(records, times, "memory", plan.memory_bytes);
   progress.Advance(2);
   progress.Show("lines fetched");
@@ -228,7 +227,7 @@ Records MeasureWalks(const PrefetchPlan& plan, const Counters& counters) {
 
 Records MeasureWalksInMemory(const PrefetchPlan& plan, const Counters& counters) {
   Records records;
-  const std::vector<Measurement> times = WalkTimer(plan.memory_bytes, plan, counters).TimeEveryWalk();
+  const Measurements times = WalkTimer(plan.memory_bytes, plan, counters).TimeEveryWalk();
   AddWalkTimes(records, times, "memory", plan.memory_bytes);
   AddWalkLines(records, plan, counters);
   std::erase_if(records, [](const Record& record) { return record.type == TableRow::kType; });

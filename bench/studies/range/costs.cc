@@ -22,7 +22,7 @@ RangeTimes WithSums(RangeTimes times) {
       for (const size_t level : {at - 2, at - 3}) {
         std::ranges::transform(sum.samples, times[level][isa].samples, sum.samples.begin(), std::plus());
       }
-      sum.ns = Median(sum.samples);
+      SummarizeSamples(sum);
       sum.counts = {};
       ++isa;
     }
@@ -67,7 +67,7 @@ void AddBreakEven(std::span<const Split> splits, const RangeTimes& warm, const R
 Estimate AddLevelLines(const TimedLevel& level, const char* name, const RangeTimer& timer, Records& records) {
   const std::unique_ptr<RangeFilter> filter = RangeFilterBuilder(level.keys).Build(level.setting);
   if (!filter) throw BadInput("a level is too small for a filter; raise --keys");
-  const LinesOptions options = {timer.rounds.seed, 0.5 * level.ranges.size() / kPublishedQueries,
+  const LinesOptions options = {timer.schedule.seed, 0.5 * level.ranges.size() / kPublishedQueries,
                                 timer.isas.back()};
   const LinesRow known = {.filter = level.setting.Spelling(),
                           .lines_model = filter->RangeLines(level.ranges).value_or(NAN)};

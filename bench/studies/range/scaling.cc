@@ -51,13 +51,13 @@ class TimedFit {
 
 Records ScalingRecords(size_t keys, const RangeTimer& timer) {
   const auto with = [&](size_t millions) {
-    return TimedFit(millions * 1'000'000 * keys / kPublishedKeys, keys / 256, timer.rounds.seed);
+    return TimedFit(millions * 1'000'000 * keys / kPublishedKeys, keys / 256, timer.schedule.seed);
   };
   TimedFit small = with(1);
   TimedFit large = with(10);
   TimedFit twin = with(1);
-  const std::vector<Measurement> times = Time({{small.Work(), large.Work()}, twin.Work()}, timer.counters,
-                                              {.least = std::min(timer.rounds.least, 6)});
+  const Measurements times = Time({{small.Work(), large.Work()}, twin.Work()}, timer.counters,
+                                  {.trials = std::min(timer.schedule.trials, 6), .rounds = 1});
   return {small.Row(times[0]), large.Row(times[1]),
           JudgeTarget(kRangeTopic, "the fit's time for 10 times the keys", TimeRatio(times[1], times[0]),
                       AtMost(12), times[0].noise),

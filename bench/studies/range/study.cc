@@ -10,7 +10,7 @@ void RunRangeStudy(const RangeStudy& study, const std::function<void(Records)>& 
   if (study.keys != kPublishedKeys && study.claims) {
     Warn("the essay's figures are for 1Mi keys, so at another size their verdicts are only a guide");
   }
-  RangeExperiment experiment(study.timer.rounds.seed, study.keys);
+  RangeExperiment experiment(study.timer.schedule.seed, study.keys);
   Progress progress(8 * study.claims + 2 * study.layouts + 3 * study.timing + 2 * study.scaling);
   // It fills stores of its own, and nothing is being timed yet.
   std::future<Records> layouts;

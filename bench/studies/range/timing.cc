@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "bench/harness/lookup_loop.h"
+#include "bench/harness/candidates.h"
 #include "filters/registry.h"
 #include "measure/cache_control.h"
 
@@ -38,7 +38,9 @@ class LevelCopies {
   }
 
   Candidate On(Isa isa) {
-    Candidate candidate;
+    std::vector<const Filter*> filters(copies_.size());
+    std::ranges::transform(copies_, filters.begin(), &std::unique_ptr<Filter>::get);
+    Variants variants;
     for (const LookupKernel& kernel : copies_.front()->RangeLookups(isa)) {
       for (const Prefetch::Into into : {Prefetch::kOff, Prefetch::kL1}) {
         LookupLoop loop = {{}, queries_, Mode::kBatch, cold_ ? kColdBatch : kWarmBatch, {into}};
@@ -55,16 +57,20 @@ class LevelCopies {
           throw Failure(
               fmt::format("{} disagrees with the reference lookup on {}", spec_.label, IsaName(isa)));
         };
-        candidate.variants.push_back({.row = {.filter = spec_.label, .isa = std::string(IsaName(isa))},
-                                      .ops = static_cast<double>(queries_.size()),
-                                      .prepare = prepare,
-                                      .pass = pass,
-                                      .check = check,
-                                      .once = cold_,
-                                      .prefetch = into});
+        variants.push_back({.row = {.filter = spec_.label,
+                                    .isa = std::string(IsaName(isa)),
+                                    .kernel = kernel.name,
+                                    .prefetch = PrefetchName(loop.prefetch)},
+                            .ops = static_cast<double>(queries_.size()),
+                            .prepare = prepare,
+                            .pass = pass,
+                            .check = check,
+                            .once = cold_,
+                            .prefetch = into,
+                            .memory = MemoryOf(filters)});
       }
     }
-    return candidate;
+    return {spec_.label, [variants] { return variants; }};
   }
 
  private:
@@ -89,7 +95,7 @@ RangeTimes RangeTimer::Lookups(std::span<const TimedLevel> levels, bool cold) co
   set.twin = copies.emplace_back(levels.back(), cold).On(isas.back());
   set.twin_of = set.candidates.size() - 1;
   RangeTimes rows(levels.size());
-  for (size_t i = 0; Measurement & row : Time(set, counters, rounds))
+  for (size_t i = 0; Measurement & row : Time(set, counters, schedule))
     rows[i++ / isas.size()].push_back(std::move(row));
   return rows;
 }

@@ -6,7 +6,7 @@
 
 namespace lb {
 
-using RangeTimes = std::vector<std::vector<Measurement>>;  // by level, then by instruction set
+using RangeTimes = std::vector<Measurements>;  // by level, then by instruction set
 
 struct TimedLevel {
   std::span<const uint64_t> keys;
@@ -18,7 +18,7 @@ struct TimedLevel {
 struct RangeTimer {
   std::vector<Isa> isas;  // the best last
   const Counters& counters;
-  Rounds rounds;
+  Schedule schedule;
 
   // All in the same rounds, with their answers checked against the reference lookup.
   RangeTimes Lookups(std::span<const TimedLevel> levels, bool cold = false) const;

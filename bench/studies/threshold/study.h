@@ -46,7 +46,7 @@ std::vector<StoredPoint> PublishedPoints(const std::string& chart);
 struct TimingOptions {
   Isa isa = BestIsa();
   Pages pages = Pages::kHuge;
-  Rounds rounds;
+  Schedule schedule;
 };
 
 // The filter and its build's working memory, with the keys.

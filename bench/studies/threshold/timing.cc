@@ -62,15 +62,15 @@ std::vector<std::unique_ptr<Retabled>> EveryTable(const ThresholdFilter& filter,
   return tables;
 }
 
-std::string WorthText(const std::string& place, const Retabled& z0, const Retabled& z1, const Estimate& ratio,
-                      double noise) {
+std::string WorthText(const std::string& place, const Retabled& z0, const Retabled& z1,
+                      const Estimate& ratio) {
   const double bits = z1.Bits() - z0.Bits();
   return fmt::format(
       "Is {:.3f} lines a lookup worth {:.2f} bits a block? At {}, overflow takes {} times as long at z=0 as "
       "at "
       "z=1, which {} be told from the noise. The bits are {} of the filter.",
       z0.Lines() - z1.Lines(), bits, place, IntervalText(ratio, 3),
-      AboveOne(ratio, noise) || BelowOne(ratio, noise) ? "can" : "cannot", Percent(bits / (64 + z1.Bits())));
+      AboveOne(ratio) || BelowOne(ratio) ? "can" : "cannot", Percent(bits / (64 + z1.Bits())));
 }
 
 std::string NoticedText(const std::string& place, std::span<const Measurement> times) {
@@ -78,7 +78,7 @@ std::string NoticedText(const std::string& place, std::span<const Measurement> t
     std::vector<std::string> names;
     for (const Measurement& time : times) {
       const Estimate ratio = TimeRatio(time, times[0]);
-      if (clearly(ratio, time.noise)) names.push_back(fmt::format("{} ({:.2f})", time.filter, ratio.value));
+      if (clearly(ratio)) names.push_back(fmt::format("{} ({:.2f})", time.filter, ratio.value));
     }
     return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));
   };
@@ -91,7 +91,7 @@ std::string NoticedText(const std::string& place, std::span<const Measurement> t
 }  // namespace
 
 Records BitsAgainstTime(uint64_t bytes, const TimingOptions& options) {
-  const uint64_t seed = options.rounds.seed;
+  const uint64_t seed = options.schedule.seed;
   Allocator allocator(options.pages);
   // The plain table's thresholds, since every table can hold those.
   const std::unique_ptr<Filter> built =
@@ -101,9 +101,8 @@ Records BitsAgainstTime(uint64_t bytes, const TimingOptions& options) {
   std::vector<BuiltFilter> filters(tables.size());
   for (size_t i = 0; i < tables.size(); ++i)
     filters[i] = {kTimedLayouts[i], tables[i].get(), options.isa, {held}};
-  const std::vector<Measurement> times =
-      TimeLookups(std::span(filters).first(filters.size() - 1), filters.back(),
-                  {AbsentKeys(seed, kTimedQueries)}, Counters(), options.rounds);
+  const Measurements times = TimeLookups(std::span(filters).first(filters.size() - 1), filters.back(),
+                                         {AbsentKeys(seed, kTimedQueries)}, Counters(), options.schedule);
 
   const std::string place = fmt::format("{} ({})", BytesText(bytes), LevelOf(bytes));
   const StoredChart chart = {.name = fmt::format("threshold.time.{}", bytes),
@@ -130,14 +129,14 @@ Records BitsAgainstTime(uint64_t bytes, const TimingOptions& options) {
   }
   records.push_back(Finding{kTopic,
                             WorthText(place, *tables[kOverflowZ0], *tables[kOverflowZ1],
-                                      TimeRatio(times[kOverflowZ0], times[kOverflowZ1]), times[0].noise),
+                                      TimeRatio(times[kOverflowZ0], times[kOverflowZ1])),
                             kAnswerRole});
   records.push_back(Finding{kTopic, NoticedText(place, times)});
   return records;
 }
 
 Records BuilderTimes(Trials& trials, const TimingOptions& options) {
-  const std::vector<uint64_t> keys = PresentKeys(options.rounds.seed, trials.MostKeys());
+  const std::vector<uint64_t> keys = PresentKeys(options.schedule.seed, trials.MostKeys());
   const auto build = [&](const std::string& filter) {
     return BuildWorkload({ParseFilter(filter), {keys}, 2 * keys.size(), options.isa, options.pages});
   };
@@ -146,7 +145,7 @@ Records BuilderTimes(Trials& trials, const TimingOptions& options) {
                                             "blocked:block=64"};
   CandidateSet set = {.twin = build(filters.front())};
   for (const std::string& filter : filters) set.candidates.emplace_back(build(filter));
-  const std::vector<Measurement> times = Time(set, Counters(), {.least = 7, .seed = options.rounds.seed});
+  const Measurements times = Time(set, Counters(), {options.schedule.trials, 1});
   Records records;
   for (size_t i = 0; i < filters.size(); ++i) {
     records.push_back(TableRow{kTopic, fmt::format("Builders, at {} keys and 16 bits a key", keys.size())}
@@ -159,10 +158,10 @@ Records BuilderTimes(Trials& trials, const TimingOptions& options) {
 }
 
 Records WalkTimes(uint64_t bytes, const TimingOptions& options) {
-  const uint64_t seed = options.rounds.seed;
+  const uint64_t seed = options.schedule.seed;
   Records records = MeasureWalksInMemory(
       {.memory_bytes = bytes,
-       .rounds = {.seconds = 0.002, .seed = seed},
+       .schedule = options.schedule,
        .lines = {.seed = seed, .effort = 0.1, .isa = options.isa, .pages = options.pages}},
       Counters());
   records.back() = Finding{kTopic, "Does the prefetcher make a walk cheaper than its line count? " +

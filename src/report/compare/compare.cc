@@ -12,8 +12,8 @@ namespace lb {
 namespace {
 
 const char* ChangeWord(const Estimate& ratio, double within, const char* more, const char* less) {
-  if (AboveOne(ratio, 0)) return more;
-  if (BelowOne(ratio, 0)) return less;
+  if (AboveOne(ratio)) return more;
+  if (BelowOne(ratio)) return less;
   return Judge(ratio, {1 / (1 + within), 1 + within}) == Verdict::kHolds ? "no difference" : kInconclusive;
 }
 
@@ -66,9 +66,9 @@ void AddTimes(const Match& match, const TimeChange& time, double within, Compari
   } else {
     const auto [change, low, high] = row.change = time.change;
     row.ratio = {ratio, std::min(low, ratio * low / change), std::max(high, ratio * high / change)};
-    row.noise = time.noise;
+    row.noise = row.change.Spread();
     row.drift = time.drift;
-    row.basis = time.of_medians ? "median" : "fastest";
+    row.basis = time.basis;
     row.verdict = ChangeWord(row.change, within, "slower", "faster");
   }
 }
@@ -105,6 +105,14 @@ Comparison Identified(const Match& match) {
           SettingText(row)};
 }
 
+Comparison Judged(const Match& match, const TimeChange& time, double time_within, double rate_within) {
+  Comparison row = Identified(match);
+  AddTimes(match, time, std::max(time_within, kSameWithin), row);
+  AddRates(match, std::max(rate_within, kSameWithin), row);
+  AddLineCounts(match, row);
+  return row;
+}
+
 }  // namespace
 
 std::string Comparison::Name() const {
@@ -112,17 +120,36 @@ std::string Comparison::Name() const {
 }
 
 Comparisons Compare(const Side& a, const Side& b, double time_within, double rate_within) {
-  const std::vector<std::vector<Match>> groups = MatchRows(a, b);
-  size_t paired = 0;
-  for (const std::vector<Match>& group : groups) paired += std::ranges::count_if(group, &Match::Paired);
   Comparisons comparisons;
-  for (const std::vector<Match>& group : groups) {
-    const std::vector<TimeChange> times = TimeChanges(group, paired);
-    for (size_t i = 0; i < group.size(); ++i) {
-      Comparison& row = comparisons.emplace_back(Identified(group[i]));
-      AddTimes(group[i], times[i], std::max(time_within, kSameWithin), row);
-      AddRates(group[i], std::max(rate_within, kSameWithin), row);
-      AddLineCounts(group[i], row);
+  for (const std::vector<Match>& group : MatchRows(a, b)) {
+    for (const Match& match : group) {
+      const bool timed = match.Paired() && match.a[0].ns.value > 0 && match.b[0].ns.value > 0;
+      comparisons.push_back(
+          Judged(match, timed ? ChangeBetweenRuns(match) : TimeChange(), time_within, rate_within));
+    }
+  }
+  return comparisons;
+}
+
+Comparisons CompareWithBaseline(const std::vector<TimingRow>& rows, const std::string& baseline,
+                                const std::vector<std::string>& filters) {
+  Comparisons comparisons;
+  for (const Timings& together : TimedTogether(rows)) {
+    const auto add = [&](const std::string& filter, const TimingRow* base, const TimingRow* row) {
+      Match match;
+      if (base != nullptr) match.a.push_back({{*base}});
+      if (row != nullptr) match.b.push_back({{*row}});
+      const TimeChange time = {row != nullptr ? row->over_baseline : Estimate(), {}, "trials"};
+      comparisons.emplace_back(Judged(match, time, 0, 0)).filter = filter;
+    };
+    for (const std::string& filter : filters) {
+      if (filter == baseline) continue;
+      const size_t before = comparisons.size();
+      for (const TimingRow& row : together) {
+        if (row.filter == filter) add(filter, BaselineOf(row, together, baseline), &row);
+      }
+      const TimingRow* base = BaselineOf({}, together, baseline);
+      if (comparisons.size() == before && base != nullptr) add(filter, base, nullptr);
     }
   }
   return comparisons;

@@ -18,12 +18,17 @@ struct Comparison : ComparisonRow {
 
   // "sectored on avx2"
   std::string Name() const;
+  bool Differs() const { return verdict == "slower" || verdict == "faster"; }
 };
 using Comparisons = std::vector<Comparison>;
 
 // One for every row of either side. Rows of one setting are together.
 Comparisons Compare(const Side& a, const Side& b, double time_within = kSameWithin,
                     double rate_within = kSameWithin);
+
+// Within one run: each of `filters` is B, and the filter `baseline` is A.
+Comparisons CompareWithBaseline(const std::vector<TimingRow>& rows, const std::string& baseline,
+                                const std::vector<std::string>& filters);
 
 // A sentence for each difference between the machines, builds or inputs that could explain a change.
 std::vector<std::string> ComparisonWarnings(const Side& a, const Side& b);

@@ -22,7 +22,7 @@ struct GateLimit {
 constexpr GateLimit kGateLimits[] = {
     {"--fail-slower", &Gate::slower,
      [](const Comparison& row) { return std::isnan(row.change.value) ? row.ratio : row.change; }, "slower",
-     "an interval and a noise; run with more --repetitions"},
+     "an interval; run with more --trials"},
     {"--fail-rate", &Gate::rate, [](const Comparison& row) { return row.fpr_ratio; }, "more false positives",
      "a false-positive rate"},
     {"--fail-larger", &Gate::larger,
@@ -30,6 +30,9 @@ constexpr GateLimit kGateLimits[] = {
        return row.bytes_a != 0 && row.bytes_b != 0 ? Exact(1.0 * row.bytes_b / row.bytes_a) : Estimate();
      },
      "larger", "a size"}};
+
+// Just at the limit passes, however the division rounds.
+Verdict JudgeLimit(const Estimate& ratio, double share) { return Judge(ratio, AtMost(1 + share + 1e-12)); }
 
 void RequireSomeJudged(const Gate& gate, const Comparisons& rows) {
   const auto require = [&](const char* flag, auto has, const char* lacking) {
@@ -51,6 +54,10 @@ void RequireSomeJudged(const Gate& gate, const Comparisons& rows) {
 
 }  // namespace
 
+bool Gate::TimeUnclear(const Comparison& row) const {
+  return slower && !std::isnan(row.change.value) && JudgeLimit(row.change, *slower) == Verdict::kUnclear;
+}
+
 GateOutcome ApplyGate(const Gate& gate, const Comparisons& comparisons) {
   GateOutcome outcome;
   for (const Comparison& row : comparisons) {
@@ -64,9 +71,8 @@ GateOutcome ApplyGate(const Gate& gate, const Comparisons& comparisons) {
       const Estimate ratio = limit.ratio(row);
       if (!share || std::isnan(ratio.value)) continue;
       const std::string excess = fmt::format("more than {}% {}", Digits(100 * *share, 6), limit.excess);
-      // Just at the limit passes, however the division rounds.
-      const Verdict verdict = Judge(ratio, AtMost(1 + *share + 1e-12));
-      if (verdict == Verdict::kFails) fail(excess);
+      const Verdict verdict = JudgeLimit(ratio, *share);
+      if (verdict == Verdict::kFails) fail(fmt::format("{}, at {} times A's", excess, IntervalText(ratio)));
       if (verdict == Verdict::kUnclear) doubt = "inconclusive, and may be " + excess;
     }
     if (gate.inconclusive && !gate.slower && (row.verdict == kInconclusive || row.verdict == kNoInterval)) {

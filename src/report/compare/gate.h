@@ -1,4 +1,4 @@
-// The --fail flags of `compare`: which rows fail a build.
+// The --fail flags: which rows fail a build.
 #pragma once
 
 #include "report/compare/compare.h"
@@ -12,6 +12,10 @@ struct Gate {
   std::optional<double> larger;
   bool missing = false;       // a row of A that B lacks
   bool inconclusive = false;  // a row of which the data cannot tell
+
+  bool Any() const { return slower || rate || larger || missing || inconclusive; }
+  // Whether more trials could decide `slower` for this row.
+  bool TimeUnclear(const Comparison& row) const;
 };
 
 struct GateOutcome {

@@ -23,7 +23,7 @@ Record TimeCells(const Comparison& row) {
       .Set("B ns", Digits(row.ns_b))
       .Set("B/A", IntervalText({row.ratio.value}, 3))
       .Set("without drift", IntervalText(row.change, 3))
-      .Set("verdict", row.verdict + (row.basis == "median" ? ", by its median" : ""));
+      .Set("verdict", row.verdict);
 }
 
 // Only what differs has a cell.

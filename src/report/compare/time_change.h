@@ -1,21 +1,23 @@
-// How much a row's time changed between runs, apart from what the machine and chance did to it.
-// docs/review.md gives the method and its record.
+// How much a row's time changed between runs, apart from what the machine did to it.
 #pragma once
 
 #include "report/compare/matching.h"
 
 namespace lb {
 
+// Without trials nothing shows how far a time moves between runs, so it is judged only to within this factor.
+inline constexpr double kReachWithoutTrials = 1.5;
+
+// Whether the row has its trials' times, and the fixed loops' beside them.
+bool HasTrials(const TimingRow& row);
+
 struct TimeChange {
-  Estimate change;     // B's time over A's, without the drift; no interval if the runs give none
-  Estimate drift;      // the machine's part of that ratio
-  double noise = NAN;  // between runs, as a share
-  bool of_medians = false;
-  bool settled = false;  // the fastest rounds agree, on each side
+  Estimate change;  // B's time over A's, without the drift; no interval if the runs give none
+  Estimate drift;   // the machine's part of that ratio
+  std::string basis;
 };
 
-// One for each of a group of MatchRows. The more rows there are in the whole comparison, the wider each
-// interval, so that chance is no likelier to flag one.
-std::vector<TimeChange> TimeChanges(std::span<const Match> group, size_t rows_in_all);
+// Both sides have a time.
+TimeChange ChangeBetweenRuns(const Match& match);
 
 }  // namespace lb

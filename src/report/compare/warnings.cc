@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "report/compare/compare.h"
+#include "report/compare/time_change.h"
 #include "results/machine.h"
 
 namespace lb {
@@ -72,9 +73,14 @@ std::vector<std::string> ComparisonWarnings(const Side& a, const Side& b) {
   for (const auto& [side, name] : {std::pair(&a, "A"), {&b, "B"}}) {
     for (const Results& results : *side) {
       for (const Input& input : All<Input>(results.records)) flags.insert(input.flag);
-      if (results.complete) continue;
+      const std::string run = side->size() == 1 ? name : Printable(results.path);
+      if (!results.complete) warnings.push_back(fmt::format("run {} did not finish", run));
+      const auto lacks_trials = [](const TimingRow& row) { return row.ns.value > 0 && !HasTrials(row); };
+      if (std::ranges::none_of(ComparedRows(results), lacks_trials)) continue;
       warnings.push_back(
-          fmt::format("run {} did not finish", side->size() == 1 ? name : Printable(results.path)));
+          fmt::format("run {} has times without trials, which cannot be judged closely: only a change of "
+                      "over {} times is called one",
+                      run, kReachWithoutTrials));
     }
   }
   for (const std::string& flag : flags) {

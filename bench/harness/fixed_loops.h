@@ -9,9 +9,9 @@ namespace lb {
 
 // A chain of multiplications, which follows the clock alone; independent additions, which also lose to a busy
 // sibling hyperthread; and random loads from `bytes` of memory, or from 128 MiB if that is less.
-CandidateSet ReferenceLoops(uint64_t bytes, Pages pages);
+CandidateSet FixedLoops(uint64_t bytes, Pages pages);
 
 // Gives a row the times of those loops.
-void AddReferences(std::span<const Measurement> loops, TimingRow& row);
+void AddFixedLoopTimes(const Measurements& loops, TimingRow& row);
 
 }  // namespace lb
