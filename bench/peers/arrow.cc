@@ -86,8 +86,9 @@ struct Calls {
     ForHashes(keys, count, [&](const uint64_t* hashes, size_t length, size_t first) {
       uint64_t words[kPiece / 64] = {};
       auto* const bits = reinterpret_cast<uint8_t*>(words);
+      // Its prefetching loop ends with the last 16 rows, and with fewer it reads before the array.
       Of(self).filter.Find(kVector ? Of(self).hardware : 0, length, hashes, bits,
-                           /*enable_prefetch=*/!kVector);
+                           /*enable_prefetch=*/!kVector && length >= 16);
       if (kVector) Recheck(Of(self).filter, hashes, length, words);
       SpreadBits(bits, length, answers + first);
     });

@@ -1,4 +1,7 @@
 // These need what tools/peers builds. Without it they are skipped, unless LINEBENCH_PEERS is set.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cmath>
 #include <cstdlib>
 
@@ -115,6 +118,20 @@ TEST_CASE("Arrow's calls agree at any size, on both sides of its prefetch limit"
       // Eight bits a key in one word cannot do better than 3%.
       CHECK(std::abs(RateOfPeer(*filter, {held, form}) - 0.035) < 0.005);
     }
+  }
+}
+
+TEST_CASE("Arrow's short batches read nothing before their keys") {
+  if (!Loaded("arrow")) return;
+  const auto held = PresentKeys(1, 1000);
+  const auto filter = BuildFilter("arrow-bloom", {held, KeyForm::kHashed}, 1 << 20);
+  const size_t page = getpagesize();
+  const Buffer pages = Allocator(Pages::k4k).Allocate(2 * page);
+  REQUIRE(mprotect(pages.data(), page, PROT_NONE) == 0);
+  for (size_t count = 1; count <= 17; ++count) {
+    const std::span keys(pages.Part(page, page).As<uint64_t>(), count);
+    std::copy_n(held.begin(), count, keys.begin());
+    CHECK(AgreedYeses(*filter, {keys, KeyForm::kHashed}) == count);
   }
 }
 
