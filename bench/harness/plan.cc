@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/units.h"
+#include "measure/control_group.h"
 #include "measure/machine.h"
 
 namespace lb {
@@ -102,6 +103,7 @@ void CheckPlan(const Plan& plan, const KeySource& source) {
     throw BadInput(
         fmt::format("--threads {}: each needs a CPU of its own, and this process has {}", threads, cpus));
   }
+  WarnOfCpuQuota(threads);
   for (const FilterSpec& spec : plan.filters) {
     if (threads > 1 && !spec.design->thread_safe) {
       throw BadInput(fmt::format("--threads {}: {} does not declare thread-safe reads", threads, spec.label));

@@ -2,22 +2,22 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <new>
 #include <set>
 
-#include "base/error.h"
 #include "base/random.h"
 
 namespace lb {
 namespace {
 
-constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kSmallPage = 4096;
 constexpr size_t kLinePair = 128;
 
@@ -27,6 +27,18 @@ constexpr size_t kLeastPopulatedBytes = 64 << 10;
 constexpr size_t kMostBytes = size_t{1} << 60;
 
 constexpr size_t RoundUp(size_t x, size_t unit) { return (x + unit - 1) / unit * unit; }
+
+size_t HugePageBytesBelow(const std::string& root) {
+  size_t bytes = 0;
+  std::ifstream(root + "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size") >> bytes;
+  // A kernel without huge pages lacks the file, and then any unit will do for mappings.
+  return bytes != 0 ? bytes : size_t{2} << 20;
+}
+
+size_t& TheHugePageBytes() {
+  static size_t bytes = HugePageBytesBelow("");
+  return bytes;
+}
 
 // The live mappings, whose pages alone may be replaced.
 class Mappings {
@@ -64,13 +76,14 @@ class Mappings {
 
 // `bytes` is whole huge pages' worth, of which the first `huge_bytes` are asked to be huge pages.
 uint8_t* MapAligned(size_t bytes, size_t huge_bytes) {
-  void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* mapped =
+      mmap(nullptr, bytes + HugePageBytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED)
-    throw Failure(fmt::format("cannot map {} bytes: {}", bytes, std::strerror(errno)));
-  const size_t lead = -reinterpret_cast<uintptr_t>(mapped) % kHugePage;
+    throw OutOfMemory(fmt::format("cannot map {} bytes: {}", bytes, std::strerror(errno)));
+  const size_t lead = -reinterpret_cast<uintptr_t>(mapped) % HugePageBytes();
   uint8_t* start = static_cast<uint8_t*>(mapped) + lead;
   if (lead != 0) munmap(mapped, lead);
-  munmap(start + bytes, kHugePage - lead);
+  munmap(start + bytes, HugePageBytes() - lead);
   // Only advice: results record the page size that was really obtained.
   madvise(start, huge_bytes, MADV_HUGEPAGE);
   madvise(start + huge_bytes, bytes - huge_bytes, MADV_NOHUGEPAGE);
@@ -78,7 +91,7 @@ uint8_t* MapAligned(size_t bytes, size_t huge_bytes) {
 }
 
 Buffer MapPages(size_t bytes, size_t huge_bytes) {
-  const size_t capacity = RoundUp(std::max<size_t>(bytes, 1), kHugePage);
+  const size_t capacity = RoundUp(std::max<size_t>(bytes, 1), HugePageBytes());
   huge_bytes = std::min(huge_bytes, capacity);
   uint8_t* start = MapAligned(capacity, huge_bytes);
   Mappings::All().Add(start, {start + huge_bytes, start + capacity});
@@ -91,7 +104,7 @@ Buffer MapPages(size_t bytes, size_t huge_bytes) {
 
 // Takes a huge page only where it would be at least half full.
 Buffer AllocateApart(size_t bytes) {
-  const size_t huge_bytes = (bytes + kHugePage / 2) / kHugePage * kHugePage;
+  const size_t huge_bytes = (bytes + HugePageBytes() / 2) / HugePageBytes() * HugePageBytes();
   if (huge_bytes != 0) return MapPages(bytes, huge_bytes).Part(0, bytes);
   constexpr std::align_val_t kAlignment{kLinePair};
   Buffer buffer({new (kAlignment) uint8_t[bytes], [](uint8_t* data) { operator delete[](data, kAlignment); }},
@@ -99,7 +112,7 @@ Buffer AllocateApart(size_t bytes) {
 #ifdef MADV_POPULATE_WRITE
   // One call is cheaper than a fault for each page. Where the kernel lacks it, the faults follow.
   if (bytes >= kLeastPopulatedBytes) {
-    const size_t lead = -reinterpret_cast<size_t>(buffer.data()) % kSmallPage;
+    const size_t lead = -reinterpret_cast<size_t>(buffer.data()) % getpagesize();
     madvise(buffer.data() + lead, bytes - lead, MADV_POPULATE_WRITE);
   }
 #endif
@@ -108,6 +121,9 @@ Buffer AllocateApart(size_t bytes) {
 }
 
 }  // namespace
+
+size_t HugePageBytes() { return TheHugePageBytes(); }
+void ReadHugePageBytes(const std::string& root) { TheHugePageBytes() = HugePageBytesBelow(root); }
 
 Allocator Allocator::Lending(const Buffer& lent) {
   Allocator allocator(Pages::kBySize);
@@ -122,7 +138,8 @@ void Allocator::Map(size_t bytes) {
 }
 
 Buffer Allocator::Allocate(size_t bytes) {
-  if (bytes > kMostBytes) throw Failure(fmt::format("cannot map {} bytes: no machine has so many", bytes));
+  if (bytes > kMostBytes)
+    throw OutOfMemory(fmt::format("cannot map {} bytes: no machine has so many", bytes));
   if (!HasRoom(bytes)) {
     if (lending_) throw BadInput("its sizes need more bytes than it has");
     if (pages_ == Pages::kBySize) return AllocateApart(bytes);
@@ -131,12 +148,12 @@ Buffer Allocator::Allocate(size_t bytes) {
   Buffer buffer = room_.Part(used_, bytes);
   used_ += RoundUp(bytes, lending_ ? kLine : kLinePair);
   // A mapping with little left in it should not be kept alive by the allocator alone.
-  if (!lending_ && bytes > kHugePage && !HasRoom(kHugePage)) room_ = {};
+  if (!lending_ && bytes > HugePageBytes() && !HasRoom(HugePageBytes())) room_ = {};
   return buffer;
 }
 
 void Allocator::Reserve(size_t bytes) {
-  if (!HasRoom(bytes)) Map(bytes + kHugePage);
+  if (!HasRoom(bytes)) Map(bytes + HugePageBytes());
   volatile uint8_t* room = room_.data() + used_;
   for (size_t i = 0; i < bytes; i += kSmallPage) room[i] = 0;
 }
@@ -148,7 +165,8 @@ void MoveToNewPages(const ByteSpans& memory, uint64_t seed) {
   for (const std::span<const uint8_t> bytes : memory) {
     if (bytes.empty() || Mappings::All().Around(bytes.data()).end == nullptr) continue;
     const auto first = reinterpret_cast<uintptr_t>(bytes.data());
-    for (uintptr_t page = first / kHugePage * kHugePage; page < first + bytes.size(); page += kHugePage)
+    for (uintptr_t page = first / HugePageBytes() * HugePageBytes(); page < first + bytes.size();
+         page += HugePageBytes())
       pages.insert(page);
   }
   struct Piece {
@@ -164,7 +182,7 @@ void MoveToNewPages(const ByteSpans& memory, uint64_t seed) {
         pieces.back().bytes >= kMostPieceBytes) {
       pieces.push_back({page, 0, huge});
     }
-    pieces.back().bytes += kHugePage;
+    pieces.back().bytes += HugePageBytes();
   }
   // The system hands each piece the pages that the last gave up, so the order decides who gets which.
   std::ranges::shuffle(pieces, Random(seed));

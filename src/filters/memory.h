@@ -5,7 +5,10 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
+
+#include "base/error.h"
 
 namespace lb {
 
@@ -13,6 +16,16 @@ enum class Pages {
   k4k,
   kHuge,
   kBySize,  // each buffer apart, with little to spare: small ones from the heap, large ones on huge pages
+};
+
+// The size of a transparent huge page: 2 MiB on x86, and up to 512 MiB on Arm.
+size_t HugePageBytes();
+// For tests: reads that size again, from the /sys below `root`.
+void ReadHugePageBytes(const std::string& root);
+
+// The system has refused memory, so it is no use to ask for more.
+struct OutOfMemory : Failure {
+  using Failure::Failure;
 };
 
 // Zeroed bytes that start on a 128-byte pair of lines, unless they are lent. They outlive their allocator if
@@ -47,7 +60,7 @@ class Allocator {
 
   Pages pages() const { return pages_; }
 
-  // Throws Failure if the system refuses. Pages are faulted in on first touch.
+  // Throws OutOfMemory if the system refuses. Pages are faulted in on first touch.
   Buffer Allocate(size_t bytes);
   // Maps and faults in room for the next `bytes`, so that a timed build does not time the kernel.
   void Reserve(size_t bytes);

@@ -5,34 +5,20 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 
 #include "base/error.h"
 #include "base/units.h"
+#include "filters/memory.h"
+#include "measure/control_group.h"
 #include "measure/system_files.h"
 
 namespace lb {
-namespace {
-
-// The kernel gives a group's page cache back before it kills anything.
-uint64_t RoomInGroup(const std::filesystem::path& group, const char* limit_file, const char* used_key) {
-  const std::optional<uint64_t> limit = SystemNumber(group / limit_file);
-  if (!limit) return UINT64_MAX;
-  return *limit - std::min(*limit, SystemNumber(group / "memory.stat", used_key).value_or(0));
-}
-
-}  // namespace
 
 uint64_t AvailableMemory() {
   const uint64_t total = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   uint64_t room = SystemNumber("/proc/meminfo", "MemAvailable").value_or(total / 1024) * 1024;
-  room = std::min(room, RoomInGroup("/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "));
-  std::filesystem::path group = "/sys/fs/cgroup";
-  for (const auto& part : std::filesystem::path(SystemSetting("/proc/self/cgroup", "0::"))) {
-    group /= part.relative_path();
-    room = std::min(room, RoomInGroup(group, "memory.max", "anon "));
-  }
+  room = std::min(room, GroupMemoryRoom());
   return std::min(room, SystemNumber("/proc/self/limits", "Max address space").value_or(UINT64_MAX));
 }
 
@@ -74,7 +60,7 @@ uint64_t PageSizeOf(const void* address, size_t bytes) {
   }
   const uint64_t base = sysconf(_SC_PAGESIZE);
   if (huge == 0 || 10 * huge < 9 * resident) return base;
-  return SystemNumber("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size").value_or(base);
+  return HugePageBytes();
 }
 
 }  // namespace lb

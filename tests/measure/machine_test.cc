@@ -7,6 +7,7 @@
 #include "measure/caches.h"
 #include "measure/system_memory.h"
 #include "measure/topology.h"
+#include "tests/measure/fake_machine.h"
 #include "tests/support/skip.h"
 
 namespace lb {
@@ -46,6 +47,21 @@ TEST_CASE("small pages are reported as such") {
   allocator.Reserve(4 << 20);
   const Buffer buffer = allocator.Allocate(4 << 20);
   CHECK(PageSizeOf(buffer.data(), buffer.size()) == sysconf(_SC_PAGESIZE));
+}
+
+TEST_CASE("mappings are aligned and sized for the kernel's huge page, whatever its size") {
+  const FakeRoot root;
+  ReadHugePageBytes(root.Path());
+  CHECK(HugePageBytes() == 2 << 20);
+  for (const size_t page : {32 << 20, 512 << 20}) {
+    root.Write("sys/kernel/mm/transparent_hugepage/hpage_pmd_size", std::to_string(page));
+    ReadHugePageBytes(root.Path());
+    Allocator allocator(Pages::kHuge);
+    const Buffer first = allocator.Allocate(1 << 20);
+    CHECK(reinterpret_cast<uintptr_t>(first.data()) % page == 0);
+    CHECK(allocator.Allocate(page - first.size()).data() == first.data() + first.size());
+  }
+  ReadHugePageBytes("");
 }
 
 TEST_CASE("the memory watch sees a peak that has passed, and not one before it") {

@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "bench/workloads/registry.h"
 #include "filters/registry.h"
+#include "measure/control_group.h"
 #include "measure/counters/counters.h"
 #include "measure/machine.h"
 #include "plugins/load.h"
@@ -166,6 +167,7 @@ int Run(const Arguments& arguments, bool with_lines) {
 
   int status = 0;
   {
+    const ThrottleWatch throttling;
     Progress progress(PlanCost(plan));
     status = AddTimings(plan, source, counters, progress, output);
   }
