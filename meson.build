@@ -2,7 +2,9 @@ project('linebench', 'cpp', 'c',
   version: '1.0.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=c++20', 'c_std=c11', 'buildtype=release', 'warning_level=2'])
+  # Most of a file's compile time goes on library headers, which a unity build reads once for many files.
+  default_options: ['cpp_std=c++20', 'c_std=c11', 'buildtype=release', 'warning_level=2',
+    'unity=on', 'unity_size=16'])
 
 cpp = meson.get_compiler('cpp')
 includes = include_directories('.', 'src')
@@ -31,4 +33,6 @@ linebench = executable('linebench', 'tools/cli/main/main.cc',
   dependencies: [commands_dep, dependency('CLI11', include_type: 'system')],
   install: true)
 
-subdir('tests')
+if get_option('tests')
+  subdir('tests')
+endif

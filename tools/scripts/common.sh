@@ -38,16 +38,15 @@ need_build_packages() {
     zlib1g-dev libzstd-dev libtomlplusplus-dev
 }
 
-# configure DIR [MESON OPTION...]: sets up a build directory, and again if a source has come or gone. Most of
-# a file's compile time goes on library headers, which a unity build reads once for many files.
+# configure DIR [MESON OPTION...]: sets up a build directory, and again if a source has come or gone.
 configure() {
   local dir=$1 log sources options
   shift
   sources=$(cd "$root" && tools/scripts/sources kernels src bench tools tests)
-  options=(-Dunity=on -Dunity_size=16 "$@")
+  options=(-Dtests=true "$@")
   if [[ -f $dir/build.ninja ]]; then
     [[ $sources != "$(cat "$dir/sources.txt" 2>/dev/null)" ]] || return 0
-    options=(--reconfigure)
+    options=(--reconfigure -Dtests=true)
   fi
   log=$(meson setup "$dir" "$root" "${options[@]}" 2>&1) || die "meson setup failed:"$'\n'"$log"
   echo "$sources" >"$dir/sources.txt"
