@@ -140,7 +140,7 @@ class Step {
   // Cuts each range at the end of its span, of its chunk, and of the buckets that one window is sure to hold.
   HWY_INLINE void Hash(const Range* ranges) {
     const int low_bits = view_.low_bits;
-    const int span_bits = view_.SpanBits();
+    const int span_bits = view_.span_bits;
     const V64 buckets = Splat(view_.buckets);
     const V64 low_mask = Splat(LowMask(low_bits));
     const V64 span_mask = Splat(LowMask(span_bits));

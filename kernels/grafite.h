@@ -44,28 +44,29 @@ struct GrafiteView {
   uint64_t codes = 0;
   int low_bits = 0;
   bool hashed = false;
+  // Keys that differ only in this many low bits are a span, which the hash moves as a whole.
+  int span_bits = 0;
 
   constexpr uint64_t Universe() const { return buckets << low_bits; }  // r
-  // Keys that differ only in this many low bits are a span, which the hash moves as a whole. The paper's
-  // spans are r long; the largest power of two within r keeps its bound, and needs no division.
-  constexpr int SpanBits() const { return static_cast<int>(std::bit_width(Universe())) - 1; }
+  // The paper's spans are r long; the largest power of two within r keeps its bound, and needs no division.
+  constexpr int WideSpanBits() const { return static_cast<int>(std::bit_width(Universe())) - 1; }
 
   constexpr uint64_t Code(uint64_t key) const {
-    const uint64_t hash = Mix(key >> SpanBits());
+    const uint64_t hash = Mix(key >> span_bits);
     const uint64_t code =
-        (FirstBlock(hash, buckets) << low_bits) + (hash & LowMask(low_bits)) + (key & LowMask(SpanBits()));
+        (FirstBlock(hash, buckets) << low_bits) + (hash & LowMask(low_bits)) + (key & LowMask(span_bits));
     return code < Universe() ? code : code - Universe();
   }
 
   // Whether `any(first, last)` holds for one of the runs of codes that a range's keys have. A range that
-  // touches three spans passes: it has over half of all codes.
+  // touches three spans passes: spans are so long that it would nearly always meet a code.
   template <class Any>
   constexpr bool AnyRun(Range range, Any any) const {
     if (range.low > range.high) return false;
-    if ((range.high >> SpanBits()) - (range.low >> SpanBits()) > 1) return true;
+    if ((range.high >> span_bits) - (range.low >> span_bits) > 1) return true;
     for (uint64_t key = range.low;;) {
       const uint64_t code = Code(key);
-      const uint64_t extra = std::min({range.high - key, ~key & LowMask(SpanBits()), Universe() - 1 - code});
+      const uint64_t extra = std::min({range.high - key, ~key & LowMask(span_bits), Universe() - 1 - code});
       if (any(code, code + extra)) return true;
       if (key + extra == range.high) return false;
       key += extra + 1;

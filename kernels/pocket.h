@@ -9,6 +9,7 @@
 
 #include <cstring>
 #include <optional>
+#include <set>
 #include <type_traits>
 
 #include "kernels/hash.h"
@@ -58,18 +59,33 @@ struct Pocket {
     std::memcpy(pocket + slot * sizeof(remainder), &remainder, sizeof(remainder));
   }
 
-  // The plain lookup.
-  static bool Holds(const uint8_t* pocket, uint32_t fingerprint) {
+  // Whether `test` holds for one of the pocket's fingerprints.
+  template <class Test>
+  static bool Any(const uint8_t* pocket, Test test) {
     uint32_t quotient = 0;
     uint32_t slot = 0;
     for (Header header = HeaderOf(pocket); header != 0 && slot < kSlots; header >>= 1) {
       if (header % 2 == 0) {
         ++quotient;
-      } else if ((quotient << kRemainderBits | At(pocket, slot++)) == fingerprint) {
+      } else if (test(quotient << kRemainderBits | At(pocket, slot++))) {
         return true;
       }
     }
     return false;
+  }
+
+  // The plain lookup.
+  static bool Holds(const uint8_t* pocket, uint32_t fingerprint) {
+    return Any(pocket, [fingerprint](uint32_t held) { return held == fingerprint; });
+  }
+
+  static std::set<uint32_t> Distinct(const uint8_t* pocket) {
+    std::set<uint32_t> distinct;
+    Any(pocket, [&](uint32_t held) {
+      distinct.insert(held);
+      return false;
+    });
+    return distinct;
   }
 
   // The fingerprints in `count` pockets. Empty if a header names a slot or a quotient that does not exist, on

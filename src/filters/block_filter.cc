@@ -12,10 +12,10 @@ namespace {
 // Fewer keys than this take less time to insert than a thread takes to start.
 constexpr size_t kLeastKeysAThread = 1 << 15;
 
-double RateWith(const BlockLayout& layout, const BlocksView& shape, uint64_t keys, int k) {
+double RateWith(const BlockLayout& layout, const BlocksView& shape, double keys, int k) {
   // By this load every bit is set, and the model's time grows with the load.
   const double most_load = 64.0 * shape.bits;
-  return layout.rate(std::min(static_cast<double>(keys) / shape.count, most_load), shape.bits, k);
+  return layout.rate(std::min(keys / shape.count, most_load), shape.bits, k);
 }
 
 class BlockFilter final : public Filter {
@@ -43,6 +43,10 @@ class BlockFilter final : public Filter {
   }
 
   std::optional<double> PredictedRate() const override { return RateWith(layout_, view_, keys_, view_.k); }
+
+  std::optional<double> RateByContents() const override {
+    return RateWith(layout_, view_, *KeysByFill(), view_.k);
+  }
 
   std::optional<double> KeysByFill() const override {
     const double bits = view_.bits;

@@ -16,6 +16,9 @@ class Bloom final : public Filter {
   LookupKernels Kernels(Isa isa) const override { return BloomKernels(isa); }
   std::optional<bool> Reference(uint64_t hash) const override { return BloomHolds(view_, hash); }
   std::optional<double> PredictedRate() const override { return ClassicRate(keys_, Bits(), view_.k); }
+  std::optional<double> RateByContents() const override {
+    return ClassicRate(*KeysByFill(), Bits(), view_.k);
+  }
   std::optional<int> K() const override { return view_.k; }
   std::vector<uint64_t> Shape() const override { return {view_.words, view_.k, keys_}; }
 

@@ -11,6 +11,7 @@
 
 #include "filters/block_filter.h"
 #include "filters/room.h"
+#include "filters/sample.h"
 
 namespace lb {
 namespace {
@@ -19,9 +20,6 @@ constexpr std::array<uint32_t, 4> kCuckooWidths = {16, 14, 12, 8};
 
 // Inserts begin to fail at about 97%, and sooner in tables of a few lines.
 constexpr double kCuckooMaxLoad = 0.96;
-
-// A table that is full though its distinct fingerprints take less of it than this is full of repeated keys.
-constexpr double kCuckooLeastFullLoad = 0.9;
 
 // The last bucket's load must end within the table.
 uint64_t CuckooBuckets(size_t bytes, uint32_t bits) {
@@ -55,12 +53,9 @@ class Cuckoo final : public Filter {
   std::optional<bool> Reference(uint64_t hash) const override {
     const uint64_t fingerprint = CuckooFingerprint(hash, view_.bits);
     const uint64_t first = FirstBlock(hash, view_.buckets);
-    for (const uint64_t bucket : {first, CuckooOtherBucket(first, fingerprint, view_.buckets)}) {
-      for (uint64_t slots = Bucket(bucket); slots != 0; slots >>= view_.bits) {
-        if (slots % (uint64_t{1} << view_.bits) == fingerprint) return true;
-      }
-    }
-    return false;
+    return Matches(first, fingerprint) +
+               Matches(CuckooOtherBucket(first, fingerprint, view_.buckets), fingerprint) !=
+           0;
   }
 
   // An absent key matches a held one that has its fingerprint and starts at either of its buckets.
@@ -69,26 +64,48 @@ class Cuckoo final : public Filter {
     return -std::expm1(keys_ * std::log1p(-match));
   }
 
+  // A fingerprint passes the keys that start at its bucket, and those that start at its other bucket.
+  std::optional<double> RateByContents() const override {
+    const uint64_t mask = (uint64_t{1} << view_.bits) - 1;
+    const auto passing = [&](uint64_t bucket) {
+      double count = 0;
+      for (uint64_t slots = Bucket(bucket); slots != 0; slots >>= view_.bits) {
+        const uint64_t held = slots & mask;
+        if (held == 0) continue;
+        const uint64_t other = CuckooOtherBucket(bucket, held, view_.buckets);
+        count += (Matches(other, held) != 0 ? 1.0 : 2.0) / Matches(bucket, held);
+      }
+      return count;
+    };
+    return MeanOfFirstCells(view_.buckets, passing) / mask;
+  }
+
   bool TryInsert(Keys keys) {
     const size_t inserted = calls_.insert(view_, keys, CopiesHeld());
     keys_ += inserted;
-    return inserted == keys.size() ||
-           (MergeCopies() && TryInsert(keys.Slice(inserted, keys.size() - inserted)));
+    return inserted == keys.size();
   }
 
   void Insert(Keys keys) override {
     const size_t before = keys_;
-    if (!TryInsert(keys)) ThrowFull("cuckoo", keys_, SlotCount(), keys_ - before, keys.size());
+    if (TryInsert(keys)) return;
+    const size_t done = keys_ - before;
+    const uint64_t hash = HashOf(keys.values[done], keys.form);
+    if (Matches(FirstBlock(hash, view_.buckets), CuckooFingerprint(hash, view_.bits)) != kCuckooSlots)
+      ThrowFull("cuckoo", keys_, SlotCount(), done, keys.size());
+    throw EditStopped(fmt::format("cuckoo is full for a key that it holds already: each insert takes a slot, "
+                                  "and a key has at most {}; the first {} of these {} went in",
+                                  2 * kCuckooSlots, done, keys.size()),
+                      done);
   }
 
   void Delete(Keys keys) override {
     if (CopiesHeld() == Copies::kMerged) {
       throw EditStopped(
-          "cuckoo takes no deletes once keys share a slot, as they do after repeated keys have filled it, or "
-          "in a file of format 1; build it again",
+          "this cuckoo filter takes no deletes, since it comes from a saved one in which keys share a slot; "
+          "build it again",
           0);
     }
-    may_merge_ = false;
     const size_t removed = calls_.remove(view_, keys);
     keys_ -= removed;
     RequireDeleted("cuckoo", removed, keys.size());
@@ -115,6 +132,13 @@ class Cuckoo final : public Filter {
     uint64_t slots = 0;
     std::memcpy(&slots, view_.data + bucket * view_.bits / 2, view_.bits / 2);
     return slots;
+  }
+
+  uint32_t Matches(uint64_t bucket, uint64_t fingerprint) const {
+    uint32_t matches = 0;
+    for (uint64_t slots = Bucket(bucket); slots != 0; slots >>= view_.bits)
+      matches += slots % (uint64_t{1} << view_.bits) == fingerprint;
+    return matches;
   }
 
   // Calls `visit`, for each taken slot, with the least hash that has its fingerprint and its two buckets.
@@ -147,30 +171,11 @@ class Cuckoo final : public Filter {
     return *copies_;
   }
 
-  // Someone who inserts the same keys again and again, and deletes none, should not find the table full. So
-  // a table that repeats have filled gives up its deletes, and keeps one copy of each fingerprint.
-  bool MergeCopies() {
-    if (!std::exchange(may_merge_, false) || copies_ == Copies::kMerged) return false;
-    std::vector<uint64_t> hashes = Hashes();
-    std::ranges::sort(hashes);
-    std::vector<uint64_t> surplus;
-    for (size_t i = 1; i < hashes.size(); ++i) {
-      if (hashes[i] == hashes[i - 1]) surplus.push_back(hashes[i]);
-    }
-    if (surplus.size() < 2 * kCuckooSlots - 1 ||
-        hashes.size() - surplus.size() > kCuckooLeastFullLoad * SlotCount())
-      return false;
-    calls_.remove(view_, {surplus, KeyForm::kHashed});
-    copies_ = Copies::kMerged;
-    return true;
-  }
-
   Buffer table_;
   CuckooView view_;
   CuckooCalls calls_;
   size_t keys_;
   std::optional<Copies> copies_;  // not known of a restored table until it is edited
-  bool may_merge_ = true;         // until the first delete, or the first time that it is full
 };
 
 std::unique_ptr<Filter> BuildCuckoo(const Settings& settings, const BuildRequest& request) {

@@ -41,6 +41,8 @@ class Filter {
   virtual std::optional<bool> Reference(uint64_t /*hash*/) const { return std::nullopt; }
   // The false-positive rate that the design's model gives for this build.
   virtual std::optional<double> PredictedRate() const { return std::nullopt; }
+  // The rate that a sample of its bytes suggests, for a design whose model counts a repeated key each time.
+  virtual std::optional<double> RateByContents() const { return std::nullopt; }
   // Bits set a key, where that means something.
   virtual std::optional<int> K() const { return std::nullopt; }
   virtual std::optional<double> TableBitsPerBlock() const { return std::nullopt; }

@@ -4,6 +4,7 @@
 
 #include "filters/block_filter.h"
 #include "filters/room.h"
+#include "filters/sample.h"
 
 namespace lb {
 namespace {
@@ -77,6 +78,17 @@ class PrefixFilter final : public Filter {
   std::optional<double> PredictedRate() const override {
     return -std::expm1(-KeysPerBin() / PrefixBin::kFingerprints) +
            SpareShare() * view_.spare.Rate(counts_.in_spare);
+  }
+
+  // Only bins hold copies.
+  std::optional<double> RateByContents() const override {
+    constexpr double kFingerprints = PrefixBin::kFingerprints;
+    const double spare_rate = view_.spare.Rate(counts_.in_spare);
+    const auto passing = [&](uint64_t bin) {
+      const double to_spare = kFingerprints - 1 - PrefixLimit(PrefixBin::LastWord(view_.Bin(bin)));
+      return PrefixBin::Distinct(view_.Bin(bin)).size() + std::max(to_spare, 0.0) * spare_rate;
+    };
+    return (MeanOfFirstCells(view_.bins, passing) + 1.0 * counts_.in_spare / view_.bins) / kFingerprints;
   }
 
   void CheckBody() const override {

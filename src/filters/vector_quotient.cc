@@ -3,6 +3,7 @@
 
 #include "filters/block_filter.h"
 #include "filters/room.h"
+#include "filters/sample.h"
 
 namespace lb {
 namespace {
@@ -32,6 +33,19 @@ class VectorQuotient final : public Filter {
   void CheckBody() const override { RequireBody(P::Held(view_.data, view_.blocks) == keys_); }
   std::map<std::string, std::string> Chosen() const override {
     return {{"bits", std::to_string(P::kRemainderBits)}};
+  }
+
+  // A fingerprint passes the keys that start at its block, and those that start at its other block.
+  std::optional<double> RateByContents() const override {
+    const auto passing = [&](uint64_t block) {
+      int count = 0;
+      for (const uint32_t held : P::Distinct(view_.data + block * kLineBytes)) {
+        const uint64_t other = CuckooOtherBucket(block, held, view_.blocks);
+        count += P::Holds(view_.data + other * kLineBytes, held) ? 1 : 2;
+      }
+      return count;
+    };
+    return MeanOfFirstCells(view_.blocks, passing) / P::kFingerprints;
   }
 
   void Insert(Keys keys) override {

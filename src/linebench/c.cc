@@ -76,6 +76,11 @@ linebench_handle* linebench_build_for_rate(const char* design, const uint64_t* k
   return NewHandle([&] { return Filter::BuildForRate(Given(design), {keys, count}, rate, KindOf(kind)); });
 }
 
+linebench_handle* linebench_build_for_ranges(const char* design, const uint64_t* keys, size_t count,
+                                             double rate, uint64_t length) {
+  return NewHandle([&] { return Filter::BuildForRanges(Given(design), {keys, count}, rate, length); });
+}
+
 linebench_handle* linebench_empty(const char* design, uint64_t expected_keys, size_t bytes,
                                   linebench_key_kind kind) {
   return NewHandle([&] { return Filter::Empty(Given(design), expected_keys, bytes, KindOf(kind)); });
@@ -175,6 +180,10 @@ int64_t linebench_keys(const linebench_handle* filter) {
 double linebench_predicted_rate(const linebench_handle* filter) {
   return OrElse(-1.0,
                 [&] { return Known(filter->filter.PredictedRate(), "the design has no model of its rate"); });
+}
+
+double linebench_predicted_range_rate(const linebench_handle* filter, uint64_t length) {
+  return OrElse(-1.0, [&] { return filter->filter.PredictedRangeRate(length); });
 }
 
 int64_t linebench_memory_bytes(const linebench_handle* filter) {

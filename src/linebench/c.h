@@ -42,6 +42,8 @@ linebench_handle* linebench_build(const char* design, const uint64_t* keys, size
                                   linebench_key_kind kind);
 linebench_handle* linebench_build_for_rate(const char* design, const uint64_t* keys, size_t count,
                                            double rate, linebench_key_kind kind);
+linebench_handle* linebench_build_for_ranges(const char* design, const uint64_t* keys, size_t count,
+                                             double rate, uint64_t length);
 linebench_handle* linebench_empty(const char* design, uint64_t expected_keys, size_t bytes,
                                   linebench_key_kind kind);
 linebench_handle* linebench_empty_for_rate(const char* design, uint64_t expected_keys, double rate,
@@ -74,9 +76,10 @@ const void* linebench_parquet_bitset(const linebench_handle* filter, size_t* siz
 /* Writes the design as snprintf would, and returns its whole length. */
 int linebench_design_of(const linebench_handle* filter, char* text, size_t size);
 linebench_key_kind linebench_kind(const linebench_handle* filter);
-/* These two fail where the figure is not known. */
+/* These three fail where the figure is not known. */
 int64_t linebench_keys(const linebench_handle* filter);
 double linebench_predicted_rate(const linebench_handle* filter);
+double linebench_predicted_range_rate(const linebench_handle* filter, uint64_t length);
 int64_t linebench_memory_bytes(const linebench_handle* filter);
 
 #pragma GCC visibility pop

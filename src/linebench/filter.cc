@@ -14,6 +14,7 @@
 #include "kernels/array_passes.h"
 #include "keys/hash.h"
 #include "linebench/building.h"
+#include "linebench/hash_check.h"
 #include "linebench/kernel_choice.h"
 
 namespace linebench {
@@ -107,6 +108,7 @@ struct Filter::State : lb::SavedFilter {
   lb::LookupKernels range_kernels;
   mutable std::atomic<const lb::Tuned*> tuned = nullptr;
   uint64_t edits = 0;
+  lb::InsertedHashCheck hash_check;
 };
 
 uint64_t Hash(std::string_view key) { return lb::HashBytes(lb::Hash::kXxh3, key); }
@@ -124,6 +126,15 @@ Filter Filter::Build(std::string_view design, std::span<const uint64_t> keys, si
 Filter Filter::BuildForRate(std::string_view design, std::span<const uint64_t> keys, double rate,
                             KeyKind kind) {
   return State::Of([&] { return lb::BuildForRate(design, {keys, FormOf(kind)}, rate); });
+}
+
+Filter Filter::BuildForRanges(std::string_view design, std::span<const uint64_t> keys, double rate,
+                              uint64_t length) {
+  return State::Of([&] {
+    if (!lb::ParseFilter(design).design->answers_ranges)
+      throw Error(fmt::format("{} answers no ranges", design));
+    return lb::BuildForRate(design, {keys}, rate, length);
+  });
 }
 
 Filter Filter::Empty(std::string_view design, uint64_t expected_keys, size_t bytes, KeyKind kind) {
@@ -200,11 +211,20 @@ void Filter::MayOverlap(std::span<const Range> ranges, std::span<uint8_t> answer
 
 void Filter::Insert(std::span<const uint64_t> keys) {
   state_->Require(&lb::Design::takes_inserts, "takes no keys after its build");
-  state_->Edit(keys.size(), 1, [&] { state_->filter->Insert({keys, state_->form}); });
+  state_->Edit(keys.size(), 1, [&] {
+    if (state_->form == lb::KeyForm::kHashed && !state_->hash_check.Passed())
+      state_->hash_check.Add(keys, Bytes());
+    state_->filter->Insert({keys, state_->form});
+  });
 }
 
 void Filter::Delete(std::span<const uint64_t> keys) {
   state_->Require(&lb::Design::takes_deletes, "takes no deletes");
+  if (state_->lacks_copies) {
+    throw Error(
+        "this filter takes no deletes, since its build had no room for every copy of its repeated keys; "
+        "build it from distinct keys");
+  }
   state_->Edit(keys.size(), -1, [&] { state_->filter->Delete({keys, state_->form}); });
 }
 
@@ -220,7 +240,17 @@ void Filter::Merge(const Filter& other) {
     throw Error(fmt::format("a union needs one design, not {} and {}", Design(), other.Design()));
   }
   if (Kind() != other.Kind()) throw Error("a union needs one kind of key");
-  state_->Edit(other.Keys(), 1, [&] { state_->filter->Merge(*other.state_->filter); });
+  state_->Edit(other.Keys(), 1, [&] {
+    // Before, since a union that stops has added some keys; but one that is refused adds none.
+    const bool lacked =
+        std::exchange(state_->lacks_copies, state_->lacks_copies || other.state_->lacks_copies);
+    try {
+      state_->filter->Merge(*other.state_->filter);
+    } catch (const lb::BadInput&) {
+      state_->lacks_copies = lacked;
+      throw;
+    }
+  });
 }
 
 void Filter::Save(const std::filesystem::path& file) const {
@@ -253,7 +283,20 @@ std::string Filter::Design() const {
 
 KeyKind Filter::Kind() const { return static_cast<KeyKind>(lb::SavedFormNumber(state_->form)); }
 std::optional<uint64_t> Filter::Keys() const { return state_->keys; }
-std::optional<double> Filter::PredictedRate() const { return state_->filter->PredictedRate(); }
+
+// The model takes every key given for a distinct one, so it is the most that the rate can be.
+std::optional<double> Filter::PredictedRate() const {
+  const std::optional<double> most = lb::ModelRate(*state_->filter);
+  const double by_contents = state_->filter->RateByContents().value_or(0);
+  return by_contents > 0 ? std::min(most.value(), by_contents) : most;
+}
+
+double Filter::PredictedRangeRate(uint64_t length) const {
+  state_->Require(&lb::Design::answers_ranges, "answers no ranges");
+  if (length == 0) throw Error("a range's length is 1 or more");
+  return lb::ModelRate(*state_->filter, length).value();
+}
+
 size_t Filter::Bytes() const { return state_->filter->Bytes(); }
 
 }  // namespace linebench

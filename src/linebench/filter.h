@@ -28,7 +28,7 @@ uint64_t ParquetHash(std::string_view value);
 // What the 64-bit keys of a filter are.
 enum class KeyKind {
   kIntegers,        // any values; the filter hashes them
-  kHashes,          // the results of a good hash function, such as Hash, and used as they are
+  kHashes,          // the results of a good hash function, such as Hash, and used as they are; see Build
   kFoldedIntegers,  // as kIntegers, with the hash `fold`: quicker one key at a time, slower in batches
 };
 
@@ -49,13 +49,19 @@ enum class Checksum { kVerify, kSkip };
 class Filter {
  public:
   // `design` is NAME[:key=value,...], as `linebench list` and `linebench advise` print it. The filter takes
-  // at most `bytes`. Duplicate keys count once, though a Bloom filter may overlook a few: see Keys.
+  // at most `bytes`. Duplicate keys count once, except in a design that deletes, which keeps a copy for each.
+  // If a key comes over four times or the copies do not fit, that too keeps one of each, and refuses deletes.
+  // Like Insert, it throws if keys of KeyKind::kHashes are plainly not 64-bit hashes.
   static Filter Build(std::string_view design, std::span<const uint64_t> keys, size_t bytes,
                       KeyKind kind = KeyKind::kIntegers);
   // As small as it can be, within a few percent, with a PredictedRate of at most `rate` (0.01 is 1%).
   static Filter BuildForRate(std::string_view design, std::span<const uint64_t> keys, double rate,
                              KeyKind kind = KeyKind::kIntegers);
-  // The same without keys, for a design that takes inserts: laid out for `expected_keys`.
+  // A range filter that passes about `rate` of the empty ranges of `length` integers among its keys, or
+  // fewer. BuildForRate sizes one for a length of 1.
+  static Filter BuildForRanges(std::string_view design, std::span<const uint64_t> keys, double rate,
+                               uint64_t length);
+  // Build and BuildForRate without keys, for a design that takes inserts: laid out for `expected_keys`.
   static Filter Empty(std::string_view design, uint64_t expected_keys, size_t bytes,
                       KeyKind kind = KeyKind::kIntegers);
   static Filter EmptyForRate(std::string_view design, uint64_t expected_keys, double rate,
@@ -90,16 +96,19 @@ class Filter {
   bool MayOverlap(Range range) const;
   void MayOverlap(std::span<const Range> ranges, std::span<uint8_t> answers) const;
 
-  // Throws if the design takes no keys after its build, or is full; keys held before stay held.
+  // Throws if the design takes no keys after its build, or is full; keys held before stay held. In a design
+  // that deletes each insert takes a slot, and `cuckoo` has at most eight for one key.
   void Insert(std::span<const uint64_t> keys);
-  // Undoes one insert of each key. To delete a key that was never inserted may take another's fingerprint,
-  // and so lose that key. Throws if the design has no delete, or at the first key that is plainly absent.
+  // Takes away one copy of each key. To delete a key more often than it was given may take another's
+  // fingerprint, and so lose that key. Throws if the design has no delete, or at the first key that is
+  // plainly absent.
   void Delete(std::span<const uint64_t> keys);
   // Adds all of `other`'s keys. Throws unless the design has a union, and both have one Design, size and
   // KeyKind.
   void Merge(const Filter& other);
 
-  // Replaces `file` only once the new one is whole.
+  // Replaces `file` only once the new one is whole. It keeps the file's permissions, writes through a
+  // symbolic link, and refuses anything but a regular file.
   void Save(const std::filesystem::path& file) const;
   // Writes the same bytes to the start of `buffer`, and returns how many: SavedSize.
   size_t SaveBytes(std::span<std::byte> buffer) const;
@@ -114,8 +123,11 @@ class Filter {
   // and so may a Bloom filter's Build if they are under about 2% of its keys. Empty for a filter from Parquet
   // or from a file of format 1, and after an edit has failed part of the way without saying where.
   std::optional<uint64_t> Keys() const;
-  // The false-positive rate that the design's model gives for the keys held now, if it has a model.
+  // The false-positive rate that the design's model gives for the distinct keys held now, if it has a model.
+  // It reads a sample of the filter. A range filter's is for absent integers among its keys.
   std::optional<double> PredictedRate() const;
+  // The same for empty ranges of `length` integers. Throws unless the design is a range filter.
+  double PredictedRangeRate(uint64_t length) const;
   size_t Bytes() const;
 
  private:

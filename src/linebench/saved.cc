@@ -1,18 +1,18 @@
 #include "linebench/saved.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
+#include <sys/stat.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <algorithm>
 #include <bit>
-#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
+#include "base/files.h"
 #include "filters/block_filter.h"
 #include "filters/registry.h"
 #include "filters/spelling.h"
@@ -24,6 +24,7 @@ static_assert(std::endian::native == std::endian::little, "numbers and regions a
 
 constexpr uint64_t kMagic = std::bit_cast<uint64_t>(std::array{'L', 'B', 'F', 'I', 'L', 'T', 'E', 'R'});
 constexpr uint64_t kVersion = 2;
+constexpr uint64_t kLacksCopies = 1 << 8;
 constexpr uint64_t kUnknownKeys = UINT64_MAX;
 // Of D, S and R, so that a damaged count asks for little memory.
 constexpr uint64_t kLongestList = 1 << 16;
@@ -32,20 +33,6 @@ constexpr uint64_t kLargestRegion = uint64_t{1} << 40;
 constexpr std::array<uint8_t, kLineBytes> kZeros = {};
 
 constexpr size_t Padded(size_t bytes) { return (bytes + kLineBytes - 1) / kLineBytes * kLineBytes; }
-
-void CheckCall(bool succeeded) {
-  if (!succeeded) throw Failure(std::strerror(errno));
-}
-
-struct CloseFile {
-  void operator()(FILE* file) const { std::fclose(file); }
-};
-
-std::unique_ptr<FILE, CloseFile> OpenFile(const std::filesystem::path& path, const char* mode) {
-  std::unique_ptr<FILE, CloseFile> file(std::fopen(path.c_str(), mode));
-  CheckCall(file != nullptr);
-  return file;
-}
 
 // The count and checksum of the bytes that have passed.
 class Passed {
@@ -69,13 +56,15 @@ class Passed {
 struct Header {
   uint64_t version = kVersion;
   uint64_t hashed = 0;
+  bool lacks_copies = false;
   uint64_t keys = kUnknownKeys;
   std::string design;
   std::vector<uint64_t> shape;
   std::vector<uint64_t> sizes;
 
   std::vector<uint64_t> Lead() const {
-    return {kMagic, version, hashed, design.size(), shape.size(), sizes.size(), keys};
+    return {kMagic,       version, hashed | (lacks_copies ? kLacksCopies : 0), design.size(), shape.size(),
+            sizes.size(), keys};
   }
   size_t Stored(size_t bytes) const { return version == 1 ? bytes : Padded(bytes); }
   // From the first region to the end.
@@ -98,6 +87,7 @@ void RequireSavable(const FilterSpec& spec) {
 Header HeaderOf(const SavedFilter& saved) {
   RequireSavable(saved.spec);
   Header header = {.hashed = SavedFormNumber(saved.form),
+                   .lacks_copies = saved.lacks_copies,
                    .keys = saved.keys.value_or(kUnknownKeys),
                    .design = FullSpelling(saved.spec),
                    .shape = saved.filter->Shape()};
@@ -105,7 +95,7 @@ Header HeaderOf(const SavedFilter& saved) {
   return header;
 }
 
-void WriteSaved(const SavedFilter& saved, const std::function<void(const void*, size_t)>& put) {
+void WriteSaved(const SavedFilter& saved, const PutBytes& put) {
   Passed passed;
   const auto write = [&](const void* data, size_t bytes) {
     if (bytes == 0) return;
@@ -217,7 +207,9 @@ class SavedReader {
       throw BadInput(fmt::format("format version {}, and this linebench reads versions 1 to {}",
                                  header_.version, kVersion));
     }
-    header_.hashed = ReadNumber();
+    const uint64_t kind = ReadNumber();
+    header_.hashed = kind & ~kLacksCopies;
+    header_.lacks_copies = (kind & kLacksCopies) != 0;
     header_.design.resize(ReadLength());
     header_.shape.resize(ReadLength());
     header_.sizes.resize(ReadLength());
@@ -240,6 +232,7 @@ class SavedReader {
     RequireSavable(saved.spec);
     RequireWhole(header_.hashed == 0 || !saved.spec.design->answers_ranges, "a range filter takes no hashes");
     if (header_.keys != kUnknownKeys) saved.keys = header_.keys;
+    saved.lacks_copies = header_.lacks_copies;
     const Settings& settings = saved.spec.settings;
     Allocator lender = Allocator::Lending(body);
     saved.filter = saved.spec.design->restore(settings, header_.shape, lender);
@@ -289,18 +282,7 @@ size_t SavedSize(const SavedFilter& saved) {
 
 void SaveFilter(const SavedFilter& saved, const std::filesystem::path& path) {
   RequireSavable(saved.spec);
-  const std::filesystem::path draft = fmt::format("{}.{}.partial", path.native(), gettid());
-  try {
-    const auto file = OpenFile(draft, "wbe");
-    WriteSaved(saved, [&](const void* data, size_t bytes) {
-      CheckCall(std::fwrite(data, 1, bytes, file.get()) == bytes);
-    });
-    CheckCall(std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0);
-    CheckCall(std::rename(draft.c_str(), path.c_str()) == 0);
-  } catch (const std::runtime_error& error) {
-    std::remove(draft.c_str());
-    throw Failure(fmt::format("cannot save {}: {}", path.native(), error.what()));
-  }
+  WriteFileInPieces(path, [&](const PutBytes& put) { WriteSaved(saved, put); });
 }
 
 size_t SaveFilterBytes(const SavedFilter& saved, std::span<std::byte> buffer) {
@@ -316,11 +298,12 @@ size_t SaveFilterBytes(const SavedFilter& saved, std::span<std::byte> buffer) {
 
 SavedFilter LoadFilter(const std::filesystem::path& path) {
   return Opening("load", path.native(), [&] {
-    const auto file = OpenFile(path, "rbe");
-    // For a pipe this is the largest number, and the memory that its header claims is touched only as it is
-    // read.
-    std::error_code no_size;
-    return SavedReader(file.get(), std::filesystem::file_size(path, no_size)).Load();
+    const OwnedFile file(std::fopen(path.c_str(), "rbe"));
+    // Of the open file, since a save may give the path to another at any time.
+    struct stat status {};
+    CheckCall(file != nullptr && fstat(fileno(file.get()), &status) == 0);
+    // A pipe has no size, and the memory that its header claims is touched only as it is read.
+    return SavedReader(file.get(), S_ISREG(status.st_mode) ? status.st_size : SIZE_MAX).Load();
   });
 }
 

@@ -4,8 +4,9 @@
 //   checksum |~ | a region's bytes |~ | the next region's |~ ... | checksum |~
 //
 // `~` is zeros up to a multiple of 64 bytes, so that regions can be used where they lie. `hashed` is the
-// keys' place in kSavedForms. `keys` is all ones if unknown. `design` spells out every parameter, so that a
-// later default cannot change its meaning. Each checksum is the XXH3 of all the bytes before it.
+// keys' place in kSavedForms, plus 256 if the filter `lacks_copies`. `keys` is all ones if unknown. `design`
+// spells out every parameter, so that a later default cannot change its meaning. Each checksum is the XXH3 of
+// all the bytes before it.
 //
 // Format 1 has neither `keys`, nor the zeros, nor folded keys. It is still loaded, but cannot be viewed.
 #pragma once
@@ -28,7 +29,8 @@ struct SavedFilter {
   KeyForm form = KeyForm::kRaw;
   std::unique_ptr<Filter> filter;
   std::optional<uint64_t> keys;
-  bool borrowed = false;  // its memory is someone else's, and not to be written
+  bool borrowed = false;      // its memory is someone else's, and not to be written
+  bool lacks_copies = false;  // a key was given more often than it is held, so a delete could lose another
 };
 
 size_t SavedSize(const SavedFilter& saved);

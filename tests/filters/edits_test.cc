@@ -112,13 +112,16 @@ TEST_CASE("the least cuckoo filter for some keys takes them all, however few the
   }
 }
 
-TEST_CASE("repeated keys do not fill a cuckoo filter, which then refuses deletes") {
-  const std::vector<uint64_t> keys = PresentKeys(1, 900);
-  const auto filter = BuildFilter("cuckoo:bits=16", {keys}, 2048);
-  for (int turn = 0; turn < 20; ++turn) filter->Insert({keys});
-  CHECK(YesShare(*filter, {keys}) == 1);
-  CHECK_THROWS_AS(filter->Delete({keys}), Failure);
-  CHECK(YesShare(*filter, {keys}) == 1);
+TEST_CASE("a cuckoo filter refuses the copy of a key that does not fit, and keeps its deletes") {
+  const std::vector<uint64_t> key = {7};
+  const auto filter = BuildFilter("cuckoo:bits=16", {}, 2048);
+  for (int copy = 0; copy < 8; ++copy) filter->Insert({key});
+  CHECK_THROWS_WITH_AS(filter->Insert({key}), doctest::Contains("a key has at most 8"), Failure);
+  for (int copy = 0; copy < 8; ++copy) {
+    CHECK(YesShare(*filter, {key}) == 1);
+    filter->Delete({key});
+  }
+  CHECK(YesShare(*filter, {key}) == 0);
 }
 
 TEST_CASE("a cuckoo filter that distinct keys have filled still takes deletes") {

@@ -93,9 +93,9 @@ TEST_CASE("a size for a rate holds for no keys, and for more than its trial has"
 TEST_CASE("duplicates count once: one among many for a filter that they harm, and many for any") {
   std::vector<uint64_t> keys = lb::PresentKeys(1, 10000);
   keys.push_back(keys[77]);
-  CHECK(Filter::Build("cuckoo", keys, 20480).Keys() == 10000);
+  CHECK(Filter::Build("ribbon", keys, 20480).Keys() == 10000);
   std::ranges::copy(lb::PresentKeys(1, 500), std::back_inserter(keys));
-  for (const char* design : {"bloom", "blocked", "split-block", "quotient"}) {
+  for (const char* design : {"bloom", "blocked", "split-block", "ribbon"}) {
     CHECK(SavedText(Filter::Build(design, keys, 20480)) ==
           SavedText(Filter::Build(design, lb::PresentKeys(1, 10000), 20480)));
   }
@@ -236,11 +236,17 @@ TEST_CASE("the C interface does the same, and fails by its results") {
   const Handle read(linebench_from_parquet(bitset, size));
   CHECK(linebench_may_contain(read.get(), keys[1]));
 
+  const Handle ranges(linebench_build_for_ranges("grafite", keys, 3, 0.01, 16));
+  CHECK(linebench_predicted_range_rate(ranges.get(), 16) ==
+        Filter::BuildForRanges("grafite", keys, 0.01, 16).PredictedRangeRate(16));
+
   const auto failed = [](bool result, const char* cause) { return result && Has(linebench_error(), cause); };
   const linebench_range range = {1, 2};
   CHECK(failed(linebench_keys(read.get()) == -1, "not known"));
   CHECK(failed(linebench_may_overlap(read.get(), &range, 1, answers) == -1, "no ranges"));
   CHECK(failed(linebench_build("nothing", keys, 3, 64, LINEBENCH_INTEGERS) == nullptr, "unknown filter"));
+  CHECK(failed(linebench_predicted_range_rate(read.get(), 16) == -1, "no ranges"));
+  CHECK(failed(linebench_build_for_ranges("bloom", keys, 3, 0.01, 16) == nullptr, "no ranges"));
   CHECK(failed(linebench_load(nullptr) == nullptr, "NULL"));
   CHECK(failed(linebench_view(nullptr, 0, LINEBENCH_SKIP_CHECKSUM) == nullptr, "cut short"));
   CHECK(failed(linebench_save(read.get(), "/no/such/folder/file") == -1, "No such file"));

@@ -1,8 +1,10 @@
 #include <doctest/doctest.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <thread>
 
 #include "filters/registry.h"
 #include "keys/generated.h"
@@ -108,6 +110,56 @@ TEST_CASE("wrong calls throw Error, and a failed save leaves nothing behind") {
   std::filesystem::create_directory(dir.Path("folder"));
   CHECK(Has(Refusal([&] { filter.Save(dir.Path("folder")); }), "Is a directory"));
   CHECK(std::distance(std::filesystem::directory_iterator(dir.Path()), {}) == 1);
+}
+
+TEST_CASE("a save keeps the file's mode, writes through links, and refuses what is not a regular file") {
+  namespace fs = std::filesystem;
+  const TempDir dir;
+  const Filter filter = Filter::Build("blocked", lb::PresentKeys(1, 50), 128);
+  for (const fs::perms mode : {fs::perms{0600}, fs::perms{0666}, fs::perms{0440}}) {
+    fs::permissions(dir.Write("own", "old"), mode);
+    filter.Save(dir.Path("own"));
+    CHECK(fs::status(dir.Path("own")).permissions() == mode);
+    CHECK(dir.Read("own") == SavedText(filter));
+  }
+  filter.Save(dir.Path("new"));
+  CHECK(fs::status(dir.Path("new")).permissions() == fs::status(dir.Write("plain", "")).permissions());
+
+  fs::create_directory(dir.Path("sub"));
+  fs::create_symlink("sub/second", dir.Path("first"));
+  fs::create_symlink("../target", dir.Path("sub/second"));
+  for (const bool dangling : {true, false}) {
+    if (!dangling) dir.Write("target", "old");
+    filter.Save(dir.Path("first"));
+    CHECK((fs::is_symlink(dir.Path("first")) && fs::is_symlink(dir.Path("sub/second"))));
+    CHECK(dir.Read("target") == SavedText(filter));
+  }
+
+  REQUIRE(mkfifo(dir.Path("fifo").c_str(), 0600) == 0);
+  fs::create_symlink("fifo", dir.Path("to_fifo"));
+  fs::create_symlink("loop", dir.Path("loop"));
+  for (const char* name : {"fifo", "to_fifo"})
+    CHECK(Has(Refusal([&] { filter.Save(dir.Path(name)); }), "not a regular file"));
+  CHECK(Has(Refusal([&] { filter.Save(dir.Path("loop")); }), "symbolic links"));
+  CHECK(fs::is_fifo(dir.Path("fifo")));
+}
+
+TEST_CASE("a load sees a whole filter while the path goes to others of other sizes") {
+  const TempDir dir;
+  Filter::Build("blocked", {}, 64).Save(dir.Path("0"));
+  Filter::Build("blocked", {}, 4096).Save(dir.Path("1"));
+  std::filesystem::create_hard_link(dir.Path("1"), dir.Path("f"));
+  // As a save does, without its wait for the disk.
+  const std::jthread saver([&](const std::stop_token& stop) {
+    for (int turn = 0; !stop.stop_requested(); turn ^= 1) {
+      std::filesystem::create_hard_link(dir.Path(std::to_string(turn)), dir.Path("draft"));
+      std::filesystem::rename(dir.Path("draft"), dir.Path("f"));
+    }
+  });
+  int refused = 0;
+  for (int load = 0; load < 20000; ++load)
+    refused += Refusal([&] { Filter::Load(dir.Path("f")); }) != "accepted";
+  CHECK(refused == 0);
 }
 
 TEST_CASE("Hash is XXH3") { CHECK(Hash("") == 0x2d06800538d394c2); }

@@ -7,8 +7,8 @@
 
 namespace linebench {
 
-// Each was built from the keys below at 16 bits a key, which gives Grafite all three kinds of chunk. They are
-// never written again.
+// Each was built from the keys below at 16 bits a key, which gives Grafite with wide spans all three kinds of
+// chunk. They are never written again.
 TEST_CASE("saved range filters still answer as they did") {
   std::vector<Range> held;
   std::vector<Range> beside;
@@ -17,8 +17,10 @@ TEST_CASE("saved range filters still answer as they did") {
     held.push_back({key - std::min<uint64_t>(key, i % 7), key + i % 5});
     beside.push_back({key + 1, key + 30});
   }
-  for (const auto& [name, passed] :
-       {std::pair{"range-prefix_classic", 153}, {"range-prefix_cache-line", 323}, {"grafite", 16}}) {
+  for (const auto& [name, passed] : {std::pair{"range-prefix_classic", 153},
+                                     {"range-prefix_cache-line", 323},
+                                     {"grafite", 16},
+                                     {"grafite_span_narrow", 11}}) {
     const std::string path = lb::SourceDir() + "/tests/fixtures/range/" + name + ".filter";
     INFO(path);
     const Filter filter = Filter::Load(path);

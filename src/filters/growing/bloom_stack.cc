@@ -27,9 +27,14 @@ struct StackLayer {
   bool Holds(uint64_t hash) const {
     return blocked ? BlockHolds(blocks, FirstBlock(hash, blocks.count), hash) : BloomHolds(words, hash);
   }
-  double Rate() const {
-    return blocked ? BlockedRate(static_cast<double>(keys) / blocks.count, kLineBits, size.k)
-                   : ClassicRate(keys, 64.0 * words.words, size.k);
+  double Rate(double distinct_keys) const {
+    return blocked ? BlockedRate(distinct_keys / blocks.count, kLineBits, size.k)
+                   : ClassicRate(distinct_keys, 64.0 * words.words, size.k);
+  }
+  double KeysByFill(Isa isa) const {
+    return blocked
+               ? KeysOfFill(isa, bits, ClassicFill(1, kLineBits, size.k) / blocks.count)
+               : KeysOfFill(isa, bits.Part(0, 8 * words.words), ClassicFill(1, 64.0 * words.words, size.k));
   }
   double Lines() const { return blocked ? 1 : ClassicLines(keys, 64.0 * words.words, size.k); }
 
@@ -195,7 +200,13 @@ std::optional<bool> BloomStack::Reference(uint64_t hash) const {
 
 std::optional<double> BloomStack::PredictedRate() const {
   double rate = 0;
-  for (const StackLayer& layer : layers_->all) rate += (1 - rate) * layer.Rate();
+  for (const StackLayer& layer : layers_->all) rate += (1 - rate) * layer.Rate(layer.keys);
+  return rate;
+}
+
+std::optional<double> BloomStack::RateByContents() const {
+  double rate = 0;
+  for (const StackLayer& layer : layers_->all) rate += (1 - rate) * layer.Rate(layer.KeysByFill(isa_));
   return rate;
 }
 

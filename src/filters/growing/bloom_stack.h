@@ -38,6 +38,7 @@ class BloomStack final : public Filter {
   std::vector<Region> Regions() const override;
   std::optional<bool> Reference(uint64_t hash) const override;
   std::optional<double> PredictedRate() const override;
+  std::optional<double> RateByContents() const override;
   // First keys, the rate's bits, keys; then each layer's bits and k.
   std::vector<uint64_t> Shape() const override;
   void Insert(Keys keys) override;

@@ -9,6 +9,7 @@
 
 #include "base/random.h"
 #include "filters/room.h"
+#include "filters/sample.h"
 
 namespace lb {
 namespace {
@@ -161,6 +162,18 @@ std::optional<bool> QuotientTable::Reference(uint64_t hash) const {
 }
 
 std::optional<double> QuotientTable::PredictedRate() const { return -std::expm1(-Rate()); }
+
+std::optional<double> QuotientTable::RateByContents() const {
+  const PlainReader table(view_);
+  const auto distinct_remainders = [&](uint64_t quotient) {
+    if (!table.Occupied(quotient)) return 0;
+    int distinct = 1;
+    for (uint64_t slot = table.RunStart(quotient); !table.Ends(slot); ++slot)
+      distinct += table.Remainder(slot) != table.Remainder(slot + 1);
+    return distinct;
+  };
+  return std::ldexp(MeanOfFirstCells(view_.slots, distinct_remainders), -static_cast<int>(view_.format.r));
+}
 
 std::vector<uint64_t> QuotientTable::Shape() const { return {shape_.remainder_bits, shape_.slots, count_}; }
 

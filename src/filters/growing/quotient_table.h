@@ -35,6 +35,7 @@ class QuotientTable final : public Filter {
   std::vector<Region> Memory() const override;
   std::optional<bool> Reference(uint64_t hash) const override;
   std::optional<double> PredictedRate() const override;
+  std::optional<double> RateByContents() const override;
   std::vector<uint64_t> Shape() const override;
   std::map<std::string, std::string> Chosen() const override;
   std::optional<uint64_t> Slots() const override { return shape_.slots; }

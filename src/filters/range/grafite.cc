@@ -55,7 +55,8 @@ class Grafite final : public RangeFilter {
               view.buckets,
               view.codes,
               view.low_bits,
-              view.hashed},
+              view.hashed,
+              view.span_bits},
         occupied_(occupied) {}
 
   void Fill(std::span<const uint64_t> sorted_codes) {
@@ -88,8 +89,19 @@ class Grafite final : public RangeFilter {
   LookupKernels RangeLookups(Isa isa) const override { return GrafiteKernels(isa); }
   std::optional<double> PredictedRate() const override { return 1.0 * view_.codes / view_.Universe(); }
 
+  double RateAmongKeys(uint64_t length) const override {
+    return (length - 1) >> view_.span_bits != 0 ? 1 : std::min(length * *PredictedRate(), 1.0);
+  }
+
+  std::map<std::string, std::string> Chosen() const override {
+    return {{"span", Wide() ? "wide" : "narrow"}};
+  }
+
   std::vector<uint64_t> Shape() const override {
-    return {view_.buckets, static_cast<uint64_t>(view_.low_bits), view_.codes, occupied_, view_.hashed};
+    std::vector<uint64_t> shape = {view_.buckets, static_cast<uint64_t>(view_.low_bits), view_.codes,
+                                   occupied_, view_.hashed};
+    if (!Wide()) shape.push_back(view_.span_bits);
+    return shape;
   }
 
   std::optional<bool> RangeReference(uint64_t low, uint64_t high) const override {
@@ -136,6 +148,7 @@ class Grafite final : public RangeFilter {
 
  private:
   bool Hashed() const override { return view_.hashed; }
+  bool Wide() const { return view_.span_bits == view_.WideSpanBits(); }
 
   // Reads only the chunk's own bits, and leaves the directory's three counts aside.
   ChunkCounts CountsOf(uint64_t chunk) const {
@@ -190,27 +203,55 @@ class Grafite final : public RangeFilter {
   uint64_t occupied_;
 };
 
-std::unique_ptr<Filter> BuildGrafiteDesign(const Settings& /*settings*/, const BuildRequest& request) {
-  if (auto filter = BuildGrafite(request.keys, request.budget_bytes, request.allocator)) return filter;
+// Whether the average key shares its span with others, by a sample. Keys that all lie in one span have no
+// other to collide with.
+bool CrowdSeveralSpans(std::span<const uint64_t> keys, int span_bits) {
+  // So that each other key in the average key's span adds 32 pairs. Taken by hash, so that order is no
+  // matter.
+  const double share = std::min(8 / std::sqrt(keys.size() + 1.0), 1.0);
+  const auto most_hash = static_cast<uint64_t>(share * UINT32_MAX);
+  std::vector<uint64_t> spans;
+  for (const uint64_t key : keys) {
+    if (Mix(key) >> 32 <= most_hash) spans.push_back(key >> span_bits);
+  }
+  std::ranges::sort(spans);
+  double pairs = 0;
+  for (size_t i = 1, run = 0; i < spans.size(); ++i) pairs += run = spans[i] == spans[i - 1] ? run + 1 : 0;
+  if (2 * pairs <= share * spans.size()) return false;
+  return std::ranges::any_of(keys, [&](uint64_t key) { return key >> span_bits != spans.front(); });
+}
+
+std::unique_ptr<Filter> BuildGrafiteDesign(const Settings& settings, const BuildRequest& request) {
+  const std::string& name = settings.Text("span");
+  const GrafiteSpan span = name == "wide"     ? GrafiteSpan::kWide
+                           : name == "narrow" ? GrafiteSpan::kNarrow
+                                              : GrafiteSpan::kBest;
+  if (auto filter = BuildGrafite(request.keys, request.budget_bytes, request.allocator, span)) return filter;
   throw BadInput(fmt::format("{} bytes hold no grafite of {} keys; the least is {}", request.budget_bytes,
                              request.keys.size(), BytesOfCodes(request.keys.size(), 0) + kChunkBytes));
 }
 
 std::unique_ptr<Filter> RestoreGrafite(const Settings& /*settings*/, std::span<const uint64_t> shape,
                                        Allocator& allocator) {
-  RequireShape(shape.size() == 5 && shape[0] - 1 < kMaxBlocks && shape[0] % kChunkBuckets == 0 &&
-               shape[1] <= kMostLowBits && shape[2] <= std::min(kMaxBlocks, shape[0] << shape[1]) &&
+  RequireShape((shape.size() == 5 || shape.size() == 6) && shape[0] - 1 < kMaxBlocks &&
+               shape[0] % kChunkBuckets == 0 && shape[1] <= kMostLowBits &&
+               shape[2] <= std::min(kMaxBlocks, shape[0] << shape[1]) &&
                shape[3] <= std::min(shape[0], shape[2]) && shape[4] < 2);
-  const GrafiteView view = {.buckets = shape[0],
-                            .codes = shape[2],
-                            .low_bits = static_cast<int>(shape[1]),
-                            .hashed = shape[4] == 1};
+  GrafiteView view = {.buckets = shape[0],
+                      .codes = shape[2],
+                      .low_bits = static_cast<int>(shape[1]),
+                      .hashed = shape[4] == 1};
+  view.span_bits = view.WideSpanBits();
+  if (shape.size() == 6) {
+    RequireShape(shape[5] < static_cast<uint64_t>(view.span_bits));
+    view.span_bits = static_cast<int>(shape[5]);
+  }
   return std::make_unique<Grafite>(view, shape[3], allocator);
 }
 
 }  // namespace
 
-std::unique_ptr<RangeFilter> BuildGrafite(Keys keys, size_t bytes, Allocator& allocator) {
+std::unique_ptr<RangeFilter> BuildGrafite(Keys keys, size_t bytes, Allocator& allocator, GrafiteSpan span) {
   if (keys.size() > kMaxBlocks)
     throw BadInput(fmt::format("{} keys are past grafite's limit of 2^30", keys.size()));
   // The largest universe that fits. More than four buckets a key would only be wanted past kMostLowBits.
@@ -225,6 +266,13 @@ std::unique_ptr<RangeFilter> BuildGrafite(Keys keys, size_t bytes, Allocator& al
     view.low_bits = low_bits;
   }
   if (view.buckets == 0) return nullptr;
+  view.span_bits = view.WideSpanBits();
+  if (span == GrafiteSpan::kNarrow ||
+      (span == GrafiteSpan::kBest && CrowdSeveralSpans(keys.values, view.span_bits))) {
+    // Over four times the mean gap between codes, so that a longer range would pass 98% of the time anyway.
+    const uint64_t gap = view.Universe() / std::max<size_t>(keys.size(), 1);
+    view.span_bits = std::min(view.span_bits, static_cast<int>(std::bit_width(gap)) + 2);
+  }
   std::vector<uint64_t> codes(keys.size());
   std::ranges::transform(keys.values, codes.begin(), [&](uint64_t key) { return view.Code(key); });
   codes = SortedDistinct(std::move(codes));
@@ -238,6 +286,10 @@ Design GrafiteDesign() {
   return {.name = "grafite",
           .summary =
               "range filter: order-keeping hashes in Elias-Fano form; its rate holds for ranges beside keys",
+          .parameters = {{"span",
+                          "best",
+                          "how far the hash keeps order; best is narrow for keys that lie close together",
+                          {"wide", "narrow", "best"}}},
           .build = BuildGrafiteDesign,
           .restore = RestoreGrafite,
           .answers_ranges = true,

@@ -6,7 +6,8 @@
 
 namespace lb {
 
-// One kernel takes both keys and ranges. The models are for keys drawn evenly from all 64-bit integers.
+// One kernel takes both keys and ranges. PredictedRate and the models of lines are for keys and queries drawn
+// evenly from all 64-bit integers.
 class RangeFilter : public Filter {
  public:
   LookupKernels Kernels(Isa isa) const final { return RangeLookups(isa); }
@@ -25,6 +26,11 @@ class RangeFilter : public Filter {
 
   // The mean lines that the layout's accounting gives for these ranges, if it has any.
   virtual std::optional<double> RangeLines(std::span<const Range> /*ranges*/) const { return std::nullopt; }
+
+  // The model's rate for empty ranges of `length` integers that lie among the keys, however those are spaced.
+  virtual double RateAmongKeys(uint64_t length) const = 0;
+  // It cannot tell a key from an integer that differs only in this many low bits.
+  virtual int DroppedBits() const { return 0; }
 
  private:
   // Whether it was built from hashes.

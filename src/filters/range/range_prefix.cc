@@ -162,6 +162,18 @@ class RangePrefix final : public RangeFilter {
     return Modelled() ? std::optional(CoarseRate() * WrongRate(view_.fine) + SharedRate()) : std::nullopt;
   }
 
+  // Such a range has a stored coarse prefix, so only the fine ones can stop it. A group's rotations are
+  // random, which makes their rate the same for any pattern of keys.
+  double RateAmongKeys(uint64_t length) const override {
+    const double prefix_length = std::ldexp(1, view_.fine.shift);
+    const double prefixes = 1 + (length - 1) / prefix_length;
+    if (prefixes > kPrefixLimit) return 1;
+    const double absent = std::max(std::ldexp(counts_[0], view_.coarse.shift) - counts_[1], 1.0);
+    const double shares_a_prefix = counts_[1] * (prefix_length - 1) / absent;
+    return std::min(prefixes * WrongRate(view_.fine) + shares_a_prefix, 1.0);
+  }
+  int DroppedBits() const override { return view_.fine.shift; }
+
   std::map<std::string, std::string> Chosen() const override {
     return {{"layout", Classic() ? "classic" : "cache-line"},
             {"coarse-shift", std::to_string(view_.coarse.shift)},
