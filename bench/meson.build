@@ -2,11 +2,11 @@ benchmark_dep = dependency('benchmark', include_type: 'system')
 # Cross builds make only the filters' tests.
 absl_dep = dependency('absl_flat_hash_map', include_type: 'system', required: not meson.is_cross_build())
 bench_lib = static_library('bench',
-  run_command(list_sources, 'harness', 'workloads', 'advice', 'targets', check: true).stdout().split(),
+  run_command(list_sources, 'survey', 'harness', 'workloads', 'advice', 'targets', check: true).stdout().split(),
   cpp_args: '-DNDEBUG',  # or Abseil's assertions would slow the join's baseline
   override_options: ['optimization=2'],
   include_directories: includes,
-  dependencies: [fmt_dep, benchmark_dep, absl_dep])
+  dependencies: [fmt_dep, benchmark_dep, absl_dep, measure_deps])
 studies_lib = static_library('studies',
   run_command(list_sources, 'studies', check: true).stdout().split(),
   override_options: ['optimization=2'],

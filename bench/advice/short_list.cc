@@ -9,8 +9,8 @@
 #include "base/units.h"
 #include "bench/advice/sizing.h"
 #include "bench/harness/measure.h"
+#include "bench/survey/machine.h"
 #include "measure/counters/counters.h"
-#include "measure/machine.h"
 #include "results/verdict.h"
 
 namespace lb {

@@ -4,7 +4,7 @@
 
 #include "bench/harness/candidates.h"
 #include "bench/harness/checks.h"
-#include "measure/machine.h"
+#include "bench/survey/machine.h"
 
 namespace lb {
 namespace {

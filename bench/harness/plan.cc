@@ -7,8 +7,8 @@
 #include <numeric>
 
 #include "base/units.h"
+#include "bench/survey/machine.h"
 #include "measure/control_group.h"
-#include "measure/machine.h"
 
 namespace lb {
 namespace {

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <utility>
 
-#include "measure/machine.h"
+#include "bench/survey/machine.h"
 
 namespace lb {
 

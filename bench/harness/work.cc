@@ -7,9 +7,9 @@
 #include <algorithm>
 
 #include "base/progress.h"
+#include "bench/survey/machine.h"
 #include "filters/spelling.h"
 #include "measure/design_keys.h"
-#include "measure/machine.h"
 
 namespace lb {
 namespace {

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <deque>
 
+#include "bench/survey/machine.h"
 #include "bench/workloads/queries.h"
 #include "measure/caches.h"
-#include "measure/machine.h"
 
 namespace lb {
 namespace {

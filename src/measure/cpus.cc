@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "base/error.h"
+#include "measure/system_files.h"
 #include "measure/topology.h"
 
 namespace lb {
@@ -11,6 +12,11 @@ namespace lb {
 std::vector<int> CpusFrom(int first) { return Host().PlacesFrom(first); }
 
 int CurrentCpu() { return sched_getcpu(); }
+
+std::optional<bool> IsVirtual() {
+  const std::string flags = SystemSetting("/proc/cpuinfo", "flags");
+  return flags.empty() ? std::nullopt : std::optional(flags.find(" hypervisor") != std::string::npos);
+}
 
 void PinThread(int cpu) {
   hwloc_obj_t unit = Host().Around(cpu, HWLOC_OBJ_PU);

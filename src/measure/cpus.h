@@ -1,6 +1,7 @@
 // The placing of threads.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 namespace lb {
@@ -9,6 +10,8 @@ namespace lb {
 // the rest of that node, the other nodes in turn, and only then any core's second thread.
 std::vector<int> CpusFrom(int first);
 int CurrentCpu();
+// Whether the CPUs are a hypervisor's. Only x86 says.
+std::optional<bool> IsVirtual();
 // Throws BadInput, naming the CPUs allowed.
 void PinThread(int cpu);
 

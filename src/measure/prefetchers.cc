@@ -17,7 +17,7 @@
 #include "base/error.h"
 #include "base/progress.h"
 #include "measure/counters/pmu.h"
-#include "measure/machine.h"
+#include "measure/cpus.h"
 
 namespace lb {
 namespace {
@@ -62,7 +62,7 @@ pid_t StartGuardian(int device, PrefetcherRegister control, uint64_t old, const 
 
 PrefetcherHost PrefetcherHostOf(int cpu) {
   const Pmu pmu = PmuOf(cpu);
-  PrefetcherHost host = {pmu.cpu, pmu.efficiency_core, DescribeMachine().is_virtual == 1};
+  PrefetcherHost host = {pmu.cpu, pmu.efficiency_core, IsVirtual().value_or(false)};
 #ifdef __x86_64__
   unsigned a = 0, b = 0, c = 0, d = 0;
   host.amd_control = __get_cpuid(0x80000021, &a, &b, &c, &d) != 0 && (a >> 13 & 1) != 0;

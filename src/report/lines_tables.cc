@@ -172,7 +172,7 @@ Table OtherCountsTable(const LinesRows& rows) {
   return LinesTableOf(rows, table, [](const LinesRow& row, Record& cells) {
     const size_t names = cells.fields.size();
     for (const auto& [column, count] : row.counts.values.fields) {
-      if (count != Value()) cells.SetValue(column, count);
+      if (count) cells.Set(column, count);
     }
     return cells.fields.size() > names;
   });

@@ -30,7 +30,10 @@ struct FieldWriter {
   void operator()(const std::vector<double>* list) {
     stored.SetValue(columns[0], list->empty() ? Value() : Value(*list));
   }
-  void operator()(const Counts* counts) { counts->AddTo(stored); }
+  void operator()(const Counts* counts) {
+    stored.Set("counters", counts->status);
+    for (const auto& [column, count] : counts->values.fields) stored.Set(column, count);
+  }
   void operator()(const Record* others) { stored = *others; }
 };
 

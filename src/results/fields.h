@@ -7,8 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/counts.h"
 #include "base/statistics.h"
-#include "results/counts.h"
 #include "results/record.h"
 
 namespace lb {

@@ -7,7 +7,7 @@ namespace lb {
 TableRow& TableRow::AddEvidence(const TimingRow& timing) {
   cells.Set("noise", timing.noise);
   for (const auto& [column, count] : timing.counts.values.fields) {
-    if (count != Value()) cells.SetValue(column, count);
+    if (count) cells.Set(column, count);
   }
   return *this;
 }

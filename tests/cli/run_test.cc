@@ -5,7 +5,8 @@
 #include <filesystem>
 
 #include "kernels/isa.h"
-#include "measure/machine.h"
+#include "measure/cpus.h"
+#include "results/machine.h"
 #include "results/results.h"
 #include "results/timing.h"
 #include "tests/support/command.h"

@@ -11,7 +11,7 @@
 #include <set>
 #include <thread>
 
-#include "measure/machine.h"
+#include "bench/survey/machine.h"
 #include "tests/support/command.h"
 
 namespace lb {

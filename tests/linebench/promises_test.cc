@@ -157,7 +157,8 @@ TEST_CASE(
                                                    {"quotient:r=5", 100000},
                                                    {"vector-quotient:bits=8", 110000},
                                                    {"prefix", 80000}}) {
-    INFO(std::string(design));
+    const std::string name = design;
+    CAPTURE(name);
     Filter filter = Filter::Empty(design, 3 * keys.size(), bytes);
     for (const uint64_t key : keys) filter.Insert(std::vector<uint64_t>(3, key));
     CheckPrediction(LoadText(SavedText(filter)));

@@ -8,12 +8,13 @@
 #include <sstream>
 
 #include "bench/harness/measure.h"
+#include "bench/survey/evidence.h"
+#include "bench/survey/lines.h"
 #include "bench/workloads/registry.h"
 #include "filters/registry.h"
 #include "keys/generated.h"
 #include "measure/caches.h"
 #include "measure/lines/counted.h"
-#include "measure/lines/survey.h"
 #include "measure/system_files.h"
 #include "report/report.h"
 #include "results/timing.h"
@@ -87,7 +88,7 @@ TEST_SUITE("under Callgrind" * doctest::skip()) {
   TEST_CASE("calibration keeps what counts, and rejects what is silent or of another cache") {
     const Counters& counters = SimulatedCounters();
     std::map<std::string, std::string> verdicts;
-    for (const CalibrationRow& row : All<CalibrationRow>(counters.Calibration()))
+    for (const CalibrationRow& row : All<CalibrationRow>(CalibrationRows(counters)))
       verdicts[row.counter] = row.verdict;
     for (const char* column : {"instructions", "branch_misses", "l1_fills", "l1_misses"})
       CHECK(verdicts[column] == "usable");

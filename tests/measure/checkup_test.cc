@@ -1,4 +1,4 @@
-#include "measure/checkup.h"
+#include "bench/survey/checkup.h"
 
 #include <doctest/doctest.h>
 

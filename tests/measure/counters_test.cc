@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "measure/counters/evidence.h"
+#include "bench/survey/evidence.h"
+#include "results/lines.h"
 #include "results/results.h"
 #include "tests/measure/fake_machine.h"
 
@@ -62,7 +63,7 @@ TEST_CASE("counters: every listed x86 CPU counts all its columns within seven pa
       };
       CHECK(counters.Run(work, 10).Read()[metric.column] == metric.events.size());
     }
-    CHECK(counters.Calibration().size() == set.metrics.size() + 3);
+    CHECK(CalibrationRows(counters).size() == set.metrics.size() + 3);
   }
 }
 
@@ -84,11 +85,11 @@ TEST_CASE("counters: each errno gives its reason, and empty cells") {
     CHECK(counters.Notes().size() == 1);
     CHECK(NotesSay(counters, words));
     CHECK(counters.Passes() == 0);
-    Record row;
-    CountFakeWork(machine, counters).AddTo(row);
+    const Record row = LinesRow{.counts = CountFakeWork(machine, counters)};
     CHECK(row.Text("counters") == counters.Missing().reason);
-    CHECK(row.fields.size() == kCounterColumns.size() + 1);
-    CHECK(row.Text("cycles").empty());
+    for (const std::string_view column : kCounterColumns) {
+      CHECK(std::ranges::count(row.fields, std::pair<std::string, Value>(column, Value())) == 1);
+    }
   }
 }
 
@@ -149,7 +150,7 @@ TEST_CASE("counters: one bad event costs only its own column") {
   CHECK(!counts["l1_fills"]);
   CHECK(counts["cycles"] == 30);
   CHECK(NotesSay(counters, due));
-  const auto rows = All<CalibrationRow>(counters.Calibration());
+  const auto rows = All<CalibrationRow>(CalibrationRows(counters));
   CHECK(std::ranges::find(rows, "l1_fills", &CalibrationRow::counter)->verdict.starts_with("unusable"));
 }
 
@@ -207,8 +208,8 @@ TEST_CASE("counters: a PMU that reads zero throughout fails the real calibration
       {}, {machine.root.Path(), &machine.perf, [](const Counters& all) { return RunKnownLoops(all, 1); }});
   CHECK(counters.Status() == "the counters fail calibration");
   CHECK(NothingCounted(CountFakeWork(machine, counters)));
-  REQUIRE(!counters.Calibration().empty());
-  for (const CalibrationRow& row : All<CalibrationRow>(counters.Calibration()))
+  REQUIRE(!CalibrationRows(counters).empty());
+  for (const CalibrationRow& row : All<CalibrationRow>(CalibrationRows(counters)))
     CHECK(row.verdict == "unusable: it counts nothing");
 }
 

@@ -3,14 +3,14 @@
 #include <numeric>
 
 #include "bench/studies/prefetch/prefetch.h"
+#include "bench/survey/judge.h"
+#include "bench/survey/lines.h"
 #include "filters/registry.h"
 #include "keys/generated.h"
 #include "measure/lines/control.h"
 #include "measure/lines/counted.h"
-#include "measure/lines/judge.h"
 #include "measure/lines/page_guard.h"
 #include "measure/lines/probe.h"
-#include "measure/lines/survey.h"
 #include "measure/walks.h"
 #include "report/lines_tables.h"
 #include "tests/measure/fake_machine.h"

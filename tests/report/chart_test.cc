@@ -15,7 +15,7 @@ std::string SvgOf(const Chart& chart, double width = kChartWidth) {
 TEST_CASE("misses are charted where they were counted, and never drawn as zero where they were not") {
   TimingRow row = MadeUpRow("a", 3);
   CHECK(ChartNamed(MadeUp({row}), "misses").series.empty());
-  row.counts = {"pmu", Record{}.Set("l1_fills", 1.9)};
+  row.counts = {"pmu", CountValues{}.Set("l1_fills", 1.9)};
   row.l1_expected = 1.75;
   const Chart chart = ChartNamed(MadeUp({row}), "misses");
   REQUIRE(chart.series.size() == 1);

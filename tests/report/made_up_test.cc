@@ -51,7 +51,7 @@ Results MadeUpSuite(const std::string& cpu, double slowness, bool avx512) {
         row.tests_keys = row.filter != "floor";
         row.abilities = i > 3 ? "static" : "inserts";
         row.l1_expected = level > 0;
-        row.counts = {"pmu", Record{}
+        row.counts = {"pmu", CountValues{}
                                  .Set("cycles", 3 * ns)
                                  .Set("l1_fills", level * 0.4 + i / 8.0)
                                  .Set("llc_misses", level / 3.0)};

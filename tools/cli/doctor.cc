@@ -1,5 +1,5 @@
-#include "measure/checkup.h"
-#include "measure/counters/evidence.h"
+#include "bench/survey/checkup.h"
+#include "bench/survey/evidence.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 
@@ -12,7 +12,7 @@ int DoctorAction(const Arguments& arguments) {
   const Counters counters;
   output.Add(Diagnose(Examine(counters), counters));
   if (!arguments.Text("--out").empty()) {
-    output.Add(counters.Calibration());
+    output.Add(CalibrationRows(counters));
     output.Add(CounterEvidence(counters));
   }
   output.Finish();

@@ -6,9 +6,10 @@
 
 #include "base/progress.h"
 #include "base/units.h"
+#include "bench/survey/evidence.h"
+#include "bench/survey/lines.h"
 #include "filters/registry.h"
 #include "measure/caches.h"
-#include "measure/lines/survey.h"
 #include "results/timing.h"
 #include "tools/cli/flags.h"
 
@@ -61,7 +62,7 @@ int RunLinesPlan(const LinesPlan& plan, bool filters_named, Output& output) {
         "this CPU's lines are {} bytes; `lines` counts {}-byte ones, so the rest of a line shows as added",
         line, kLineBytes));
   }
-  if (All<CalibrationRow>(output.Records()).empty()) output.Add(plan.counters.Calibration());
+  if (All<CalibrationRow>(output.Records()).empty()) output.Add(CalibrationRows(plan.counters));
   Progress progress(plan.scales.size() * plan.filters.size());
   for (const Scale scale : plan.scales) {
     for (const FilterSpec& spec : plan.filters) {

@@ -17,7 +17,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/progress.h"
-#include "measure/machine.h"
+#include "bench/survey/machine.h"
 #include "plugins/fault.h"
 #include "report/report.h"
 #include "results/machine.h"

@@ -4,6 +4,7 @@
 
 #include "base/progress.h"
 #include "base/units.h"
+#include "bench/survey/evidence.h"
 #include "measure/caches.h"
 #include "measure/prefetchers.h"
 #include "measure/system_memory.h"
@@ -51,7 +52,7 @@ int PrefetchAction(const Arguments& arguments) {
                      LevelOf(plan.memory_bytes)));
   }
   output.Describe([&](Machine& machine) { machine.prefetchers = off ? "switched off" : "as found"; });
-  output.Add(counters.Calibration());
+  output.Add(CalibrationRows(counters));
   if (off) {
     output.Add(Finding{kPrefetchTopic,
                        "The prefetchers' register was set to off; the lines fetched show whether all are."});

@@ -9,11 +9,11 @@
 
 #include "base/progress.h"
 #include "base/units.h"
+#include "bench/survey/machine.h"
 #include "bench/workloads/registry.h"
 #include "filters/registry.h"
 #include "measure/control_group.h"
 #include "measure/counters/counters.h"
-#include "measure/machine.h"
 #include "plugins/load.h"
 #include "results/machine.h"
 #include "results/timing.h"

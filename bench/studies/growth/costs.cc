@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "bench/harness/candidates.h"
 #include "bench/studies/growth/study.h"
-#include "measure/lines/survey.h"
+#include "bench/survey/lines.h"
 
 namespace lb::growth {
 namespace {

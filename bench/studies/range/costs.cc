@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "bench/studies/range/study.h"
+#include "bench/survey/lines.h"
 #include "keys/generated.h"
 #include "keys/ranges.h"
-#include "measure/lines/survey.h"
 
 namespace lb {
 namespace {

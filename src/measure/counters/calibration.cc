@@ -82,14 +82,6 @@ bool MissesPrefetches(std::string_view column, Prefetch::Into into, const Readin
          !(readings[loop][column] > 0.75);
 }
 
-CalibrationRow CalibrationOf(std::string_view column, const Readings& readings, const std::string& verdict) {
-  CalibrationRow row = {.counter = std::string(column), .verdict = verdict};
-  for (size_t loop = 0; loop <= static_cast<size_t>(Loop::kInL3); ++loop) {
-    row.readings.Set(kLoopNames[loop], readings.by_loop[loop][column]);
-  }
-  const Loop own = DueOf(column).back().loop;
-  if (own > Loop::kSweep) row.own_loop = readings[own][column].value_or(NAN);
-  return row;
-}
+Loop OwnLoop(std::string_view column) { return DueOf(column).back().loop; }
 
 }  // namespace lb

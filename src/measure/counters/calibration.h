@@ -3,9 +3,9 @@
 
 #include <array>
 
+#include "base/counts.h"
 #include "kernels/kernel.h"
 #include "measure/counters/perf.h"
-#include "results/lines.h"
 
 namespace lb {
 
@@ -54,6 +54,7 @@ Readings RunKnownLoops(const Counters& counters, int rounds);
 std::string CalibrationFault(std::string_view column, const Readings& readings);
 // Whether a column that should count prefetched lines leaves out those of this hint.
 bool MissesPrefetches(std::string_view column, Prefetch::Into into, const Readings& readings);
-CalibrationRow CalibrationOf(std::string_view column, const Readings& readings, const std::string& verdict);
+// The loop that tells a column from those most like it.
+Loop OwnLoop(std::string_view column);
 
 }  // namespace lb

@@ -10,6 +10,8 @@
 
 #include "measure/cache_control.h"
 
+#include "base/statistics.h"
+
 namespace lb {
 namespace {
 
@@ -123,17 +125,17 @@ std::string Counters::BlindTo(std::string_view column) const {
   return Sees(column, Prefetch::kNonTemporal) ? "" : "non-temporal prefetch";
 }
 
-Records Counters::Calibration() const {
-  Records rows;
+std::vector<std::pair<std::string, std::string>> Counters::Verdicts() const {
+  std::vector<std::pair<std::string, std::string>> verdicts;
   for (const Column& column : columns_) {
     if (!kept_open_ || !IsOurs(column)) continue;
     const std::string blind = BlindTo(column.name);
     const std::string verdict = !column.fault.empty() ? "unusable: " + column.fault
                                 : blind.empty()       ? "usable"
                                                       : "usable without " + blind;
-    rows.push_back(CalibrationOf(column.name, readings_, verdict));
+    verdicts.emplace_back(column.name, verdict);
   }
-  return rows;
+  return verdicts;
 }
 
 bool Counters::Usable(std::string_view column) const {

@@ -55,8 +55,8 @@ class Counters {
 
   // The windows that it takes to count every column once; 0 if there is nothing to count.
   size_t Passes() const { return groups_.size(); }
-  // One CalibrationRow for each column that this CPU has events for.
-  Records Calibration() const;
+  // Each column that this CPU has events for, and the calibration's verdict on it.
+  std::vector<std::pair<std::string, std::string>> Verdicts() const;
 
   // Counts `work`, which does `operations`, in `rounds` times Passes() calls, each after `prepare`.
   Meter Run(const std::function<void()>& work, double operations, int rounds = 1,

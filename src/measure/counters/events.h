@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "results/counts.h"
+#include "base/counts.h"
 
 namespace lb {
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "results/verdict.h"
-
 namespace lb {
 namespace {
 
@@ -66,7 +64,7 @@ Observation Summarize(std::span<const Reading> rounds, const Trace& trace) {
   // count only where there plainly are some, and are reported only then or where there are plainly few.
   const Estimate far = MeanOf(rounds, &Reading::far);
   const bool some_far = far.low > far.value / 2;
-  if (some_far || Judge(far, Within(kFewFarLines, 0)) == Verdict::kHolds) seen.far = far;
+  if (some_far || (far.low >= -kFewFarLines && far.high <= kFewFarLines)) seen.far = far;
   seen.added = MeanOf(rounds, [&](const Reading& round) {
     return std::lerp(round.added[kPlainLookups], round.added[kWalkers], walkers) + (some_far ? round.far : 0);
   });

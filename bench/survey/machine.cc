@@ -1,4 +1,4 @@
-#include "measure/machine.h"
+#include "bench/survey/machine.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -61,9 +61,7 @@ Machine DescribeMachine() {
       .highway = fmt::format("{}.{}.{}", HWY_MAJOR, HWY_MINOR, HWY_PATCH),
       .core_kind = host.KindOf(cpu),
   };
-  if (const std::string flags = SystemSetting("/proc/cpuinfo", "flags"); !flags.empty()) {
-    machine.is_virtual = flags.find(" hypervisor") != std::string::npos;
-  }
+  if (const std::optional<bool> is_virtual = IsVirtual()) machine.is_virtual = *is_virtual;
   if (const int node = host.NodeOf(cpu); node >= 0) machine.numa_node = node;
   return machine;
 }

@@ -1,6 +1,7 @@
-#include "results/counts.h"
+#include "base/counts.h"
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
 namespace lb {
@@ -11,6 +12,18 @@ bool IsCounterColumn(std::string_view column) {
          column == kGathersCountOnce;
 }
 
+CountValues& CountValues::Set(std::string_view column, std::optional<double> count) {
+  if (count && !std::isfinite(*count)) count.reset();
+  const auto found = std::ranges::find(fields, column, &decltype(fields)::value_type::first);
+  (found != fields.end() ? *found : fields.emplace_back(column, count)).second = count;
+  return *this;
+}
+
+std::optional<double> CountValues::Number(std::string_view column) const {
+  const auto found = std::ranges::find(fields, column, &decltype(fields)::value_type::first);
+  return found != fields.end() ? found->second : std::nullopt;
+}
+
 std::optional<double> Counts::operator[](std::string_view column) const {
   if (!IsCounterColumn(column)) throw std::logic_error("no counter column is called " + std::string(column));
   return values.Number(column);
@@ -19,17 +32,12 @@ std::optional<double> Counts::operator[](std::string_view column) const {
 Counts Counts::Less(const Counts& dry_run) const {
   Counts rest = *this;
   for (const auto& [column, count] : dry_run.values.fields) {
-    if (count != Value() && column != "ghz" && (*this)[column]) rest.values.SetValue("dry_" + column, count);
+    if (count && column != "ghz" && (*this)[column]) rest.values.Set("dry_" + column, count);
   }
   if (const std::optional<double> fills = (*this)["l1_fills"]) {
     rest.values.Set("l1_fills", std::max(*fills - dry_run["l1_fills"].value_or(NAN), 0.0));
   }
   return rest;
-}
-
-void Counts::AddTo(Record& record) const {
-  record.Set("counters", status);
-  for (const auto& [column, value] : values.fields) record.SetValue(column, value);
 }
 
 Counts MeanCounts(std::span<const Counts> threads) {

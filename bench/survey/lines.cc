@@ -1,4 +1,4 @@
-#include "measure/lines/survey.h"
+#include "bench/survey/lines.h"
 
 #include <fmt/format.h>
 
@@ -6,12 +6,12 @@
 
 #include "base/sort.h"
 #include "base/units.h"
+#include "bench/survey/judge.h"
 #include "filters/range/range_filter.h"
 #include "measure/caches.h"
 #include "measure/design_keys.h"
 #include "measure/lines/control.h"
 #include "measure/lines/counted.h"
-#include "measure/lines/judge.h"
 #include "measure/lines/page_guard.h"
 
 namespace lb {

@@ -1,4 +1,4 @@
-#include "measure/checkup.h"
+#include "bench/survey/checkup.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,9 +7,9 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "bench/survey/machine.h"
 #include "measure/cpus.h"
 #include "measure/lines/observe.h"
-#include "measure/machine.h"
 #include "measure/system_files.h"
 #include "measure/system_memory.h"
 #include "measure/walks.h"

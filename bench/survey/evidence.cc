@@ -1,7 +1,8 @@
-#include "measure/counters/evidence.h"
+#include "bench/survey/evidence.h"
 
 #include <fmt/format.h>
 
+#include "results/lines.h"
 #include "results/study.h"
 
 namespace lb {
@@ -24,6 +25,21 @@ void AddWindows(Records& records, std::string_view loop, uint64_t steps,
 }
 
 }  // namespace
+
+Records CalibrationRows(const Counters& counters) {
+  const Readings& readings = counters.KnownLoops();
+  Records rows;
+  for (const auto& [column, verdict] : counters.Verdicts()) {
+    CalibrationRow row = {.counter = column, .verdict = verdict};
+    for (size_t loop = 0; loop <= static_cast<size_t>(Loop::kInL3); ++loop) {
+      row.readings.Set(kLoopNames[loop], readings.by_loop[loop][column]);
+    }
+    if (const Loop own = OwnLoop(column); own > Loop::kSweep)
+      row.own_loop = readings[own][column].value_or(NAN);
+    rows.push_back(row);
+  }
+  return rows;
+}
 
 Records CounterEvidence(const Counters& counters) {
   const Pmu& pmu = counters.Unit();

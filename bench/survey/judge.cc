@@ -1,4 +1,4 @@
-#include "measure/lines/judge.h"
+#include "bench/survey/judge.h"
 
 #include <fmt/format.h>
 
