@@ -12,9 +12,9 @@ foreach name : ['ABLE', 'BAD_DEFAULT', 'TWO_KS', 'EXITS_AT_START']
     include_directories: includes)
 endforeach
 
-foreach build : ['1', '2']
+foreach build, macro : {'1': '-DFIRST', '2': '-DSECOND'}
   shared_module('test_build_' + build, 'rebuilt_plugin.cc',
     name_prefix: '',
-    cpp_args: '-DBUILD=' + build,
+    cpp_args: macro,
     include_directories: includes)
 endforeach

@@ -5,8 +5,14 @@
 #include <algorithm>
 #include <stdexcept>
 
+#ifdef SECOND
+constexpr uint32_t kBuild = 2;
+#else
+constexpr uint32_t kBuild = 1;
+#endif
+
 // The dynamic linker keeps one copy of an inline variable in a namespace, whatever dlopen's flags.
-inline uint32_t rebuilt_number = BUILD;
+inline uint32_t rebuilt_number = kBuild;
 
 namespace {
 

@@ -11,7 +11,8 @@ die() {
 apt_get() {
   local as_root=()
   ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" >&2 </dev/null
+  # Two updates at once would fail, and apt waits only for the lock on installs.
+  flock "${BASH_SOURCE[0]}" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" >&2 </dev/null
 }
 
 # need PACKAGE...: installs those of the Debian packages that are missing.
@@ -96,15 +97,15 @@ unpack() {
   mv "$partial" "$dir"
 }
 
-# conda_packages DIR PACKAGE...: installs conda-forge's packages in DIR, unless that is done.
+# conda_packages DIR PACKAGE...: installs conda-forge's packages in DIR, unless just those are there.
 conda_packages() {
   local dir=$1
   shift
-  [[ -f $dir/complete ]] && return
+  [[ $(cat "$dir/complete" 2>/dev/null) == "$*" ]] && return
   command -v micromamba >/dev/null || die "needs micromamba on the PATH, to install $*"
   rm -rf "$dir"
   echo "Installing $*" >&2
   micromamba create --yes --quiet --prefix "$dir" --override-channels --channel conda-forge "$@" >&2 ||
     die "micromamba could not install $*"
-  touch "$dir/complete"
+  echo "$*" >"$dir/complete"
 }
