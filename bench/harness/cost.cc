@@ -6,6 +6,8 @@ namespace lb {
 
 Schedule ScheduleOf(const PlanStep& step, bool builds) {
   Schedule schedule;
+  // Short repetitions are not worth a long preparation.
+  if (builds || step.scale.bytes > 16 << 20) schedule = {.rounds = 3, .seconds = 0.002};
   if (builds && step.scale.keys > 1 << 20)
     schedule = {.trials = step.scale.keys <= 1 << 24 ? 9 : 3, .rounds = 1};
   schedule.trials = step.plan.trials.value_or(schedule.trials);

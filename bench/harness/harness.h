@@ -41,9 +41,11 @@ using Measurements = std::vector<Measurement>;
 
 struct Schedule {
   int trials = 12;
-  int rounds = 3;          // in each
-  double seconds = 0.002;  // that a repetition should last
-  uint64_t seed = 1;       // of the order within each round
+  int rounds = 9;  // in each
+  // That a repetition should last. Neighbours come and go within milliseconds, and a round should see one
+  // state.
+  double seconds = 0.0005;
+  uint64_t seed = 1;  // of the order within each round
 };
 
 // Sets whose candidates are all timed in the same rounds.

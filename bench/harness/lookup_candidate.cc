@@ -1,16 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "bench/harness/candidates.h"
 #include "bench/harness/checks.h"
 
 namespace lb {
 namespace {
-
-// A Skylake server keeps the lower clock of 512-bit code for this long after that code has ended.
-constexpr std::chrono::milliseconds kClockRecovers(2);
 
 // The loop as the harness takes it. `filters` are those that it reads.
 Workload LoopWorkload(const LookupLoop& loop, const std::vector<const Filter*>& filters, Queries& queries,
@@ -33,16 +29,13 @@ Workload LoopWorkload(const LookupLoop& loop, const std::vector<const Filter*>& 
   for (const Filter* filter : filters) lines += filter->Bytes() / kLineBytes;
   const size_t warm_keys = std::clamp<size_t>(lines, 16384, loop.mode == Mode::kBatch ? 131072 : 32768);
   // The last candidate has filled the caches with its own lines. Reading the filter brings back what fits,
-  // and lookups then settle the caches, the predictors and the vector units' clock.
+  // and lookups then leave in each cache what they would over time.
   const auto prepare = [=] {
     const auto warm = [&](size_t /*thread*/) {
       for (const Filter* filter : filters) Warm(*filter);
     };
     if (filters.size() <= 1024) threads == 1 ? warm(0) : group->Run(warm);
-    const auto settled = std::chrono::steady_clock::now() + kClockRecovers;
-    do {
-      ask(warm_keys);
-    } while (std::chrono::steady_clock::now() < settled);
+    ask(warm_keys);
   };
   ByteSpans memory = MemoryOf(filters);
   memory.emplace_back(reinterpret_cast<const uint8_t*>(loop.queries.values.data()),

@@ -3,6 +3,7 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <chrono>
 #include <stdexcept>
 #include <utility>
 
@@ -10,6 +11,13 @@
 
 namespace lb {
 namespace {
+
+using std::chrono_literals::operator""us;
+// Of untimed passes, which train the predictors and wake the vector units.
+constexpr auto kWarmUp = 200us;
+// Some CPUs run wide code at a lower clock, and a Skylake server keeps that for this long after it has ended.
+constexpr auto kClockChange = 2000us;
+constexpr double kSameClock = 0.03;
 
 // Keeps the times of the last run, and prints nothing.
 class Clocks final : public benchmark::BenchmarkReporter {
@@ -84,13 +92,16 @@ Repetition Repeater::Run(const Workload& work, bool counted) {
       RunBenchmark(passes_, meters_.size() > 1 || work.starts_threads, [&](benchmark::State& state) {
         // Opening events disturbs the caches, so it comes before they are warmed.
         on_each_meter(&Meter::Open);
+        const bool same_clock = std::abs(ClockGhz() / clock_ghz_ - 1) < kSameClock;
         if (work.prepare) work.prepare();
+        const auto warm = std::chrono::steady_clock::now() + (same_clock ? kWarmUp : kClockChange);
+        while (!work.once && std::chrono::steady_clock::now() < warm) work.pass();
         on_each_meter(&Meter::Start);
         if (work.threads != nullptr) work.threads->TakeBusyTimes();
         for ([[maybe_unused]] auto pass : state) work.pass();
         if (work.threads != nullptr) repetition.thread_ns = work.threads->TakeBusyTimes();
         on_each_meter([&](Meter& meter) { meter.Stop(ops_per_thread); });
-        repetition.clock_ghz = ClockGhz();
+        repetition.clock_ghz = clock_ghz_ = ClockGhz();
       });
   if (!std::exchange(checked_, true)) work.check();
   if (work.finish) work.finish();

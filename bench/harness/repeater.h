@@ -17,7 +17,7 @@ struct Repetition {
 // Keeps what lasts from trial to trial. Each trial brings the variant's Workload anew.
 class Repeater {
  public:
-  // The first repetition that it times should last about `seconds`, as will the rest.
+  // A repetition should last about `seconds`.
   Repeater(const Workload& first, const Counters& counters, double seconds);
 
   Repetition Repeat(const Workload& work);
@@ -34,7 +34,8 @@ class Repeater {
   Workload first_;
   double seconds_;
   std::vector<Meter> meters_;
-  int64_t passes_ = 0;  // in a repetition
+  int64_t passes_ = 0;      // in a repetition
+  double clock_ghz_ = NAN;  // at the end of the last
   bool checked_ = false;
 };
 

@@ -11,7 +11,8 @@
 
 namespace lb {
 
-// A repetition is `prepare`, one or more of `pass`, and `finish`; only the passes are timed and counted.
+// A repetition is `prepare`, one or more of `pass`, and `finish`; only the passes are timed and counted, and
+// unless it is `once`, some come first that are not.
 struct Workload {
   TimingRow row;                  // the columns that are known beforehand
   double ops = 1;                 // in one pass, over all threads

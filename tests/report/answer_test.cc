@@ -43,7 +43,7 @@ TEST_CASE("a filter is picked for a rate only if its whole interval meets it") {
   TimingRow exact = MadeUpRow("c", 5, 0.0005);
   exact.abilities = "static";
   const Timings timed = {MadeUpRow("a", 1, 0.005), MadeUpRow("borderline", 2, 0.00099), exact,
-                         MadeUpRow("d", 5.05, 0.0006)};
+                         MadeUpRow("d", 5.05, 0.0006, 0.03)};
   const Table table = PickTables(timed).at(0);
   CHECK(table.rows.at(0).Text("any rate") == "a, 1 ns");
   CHECK(table.rows.at(0).Text("at most 0.1%") == "c or d, 5 ns");
@@ -64,7 +64,8 @@ TEST_CASE("no filter is the pick in a join that is faster without one, but never
 TEST_CASE("AVX-512 is a gain, a loss or neither, and where it was not timed the report says why") {
   Timings timed;
   for (const auto& [filter, ns] : {std::pair{"gains", 2.0}, {"loses", 5.0}, {"level", 3.96}}) {
-    timed.insert(timed.end(), {MadeUpRow(filter, 4), OnAvx512(MadeUpRow(filter, ns), MadeUpRow(filter, 4))});
+    timed.insert(timed.end(),
+                 {MadeUpRow(filter, 4), OnAvx512(MadeUpRow(filter, ns, 0.001, 0.03), MadeUpRow(filter, 4))});
   }
   const Machine wide = {.isas = "scalar avx2 avx512"};
   CHECK(IsaSentence(timed, wide) ==

@@ -23,7 +23,7 @@ PrefetchPlan ReadPrefetchPlan(const Arguments& arguments) {
                        .memory_bytes = LevelSizes().back(),
                        .schedule = schedule,
                        .lines = {.seed = ReadSeed(arguments),
-                                 .effort = std::min(schedule.trials * schedule.rounds / 72.0, 2.0),
+                                 .effort = std::min(schedule.trials * schedule.rounds / 216.0, 2.0),
                                  .isa = ReadOneIsa(arguments),
                                  .pages = ReadPages(arguments),
                                  .probe = arguments.Given("--probe")}};

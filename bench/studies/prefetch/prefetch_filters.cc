@@ -17,7 +17,6 @@ constexpr size_t kSortedQueries = size_t{1} << 21;
 constexpr size_t kMostOfAClass = size_t{1} << 16;
 constexpr size_t kRareInPass = 128;  // few enough that they seldom share a line of a small overflow
 constexpr size_t kAnyInPass = 2048;
-constexpr int kShortPassFactor = 5;  // the passes take microseconds, so there can be more of them
 constexpr std::array<Prefetch, 8> kTriedPrefetches = {{{Prefetch::kOff, 16},
                                                        {Prefetch::kL1, 16},
                                                        {Prefetch::kL1, 32},
@@ -66,11 +65,6 @@ Workload ColdLookups(const NamedFilter& named, Isa isa, Keys keys, size_t count,
           .memory = MemoryOf({&filter})};
 }
 
-Measurements TimeCold(const CandidateSet& set, const Counters& counters, Schedule schedule) {
-  schedule.rounds *= kShortPassFactor;
-  return Time(set, counters, schedule);
-}
-
 // A filter's queries, by LookupClass.
 struct SortedQueries {
   const NamedFilter* named;
@@ -101,7 +95,7 @@ void AddKernelPrefetches(Records& records, std::span<const NamedFilter> filters,
   for (const NamedFilter& named : filters) {
     for (const Prefetch prefetch : kTriedPrefetches) set.candidates.emplace_back(work(named, prefetch));
   }
-  const Measurements times = TimeCold(set, counters, plan.schedule);
+  const Measurements times = Time(set, counters, plan.schedule);
   const Measurement* time = times.data();
   for (const NamedFilter& named : filters) {
     TableRow row = {kPrefetchTopic, "Nanoseconds a batch lookup over cold lines, by software prefetch"};
@@ -137,7 +131,7 @@ void AddMovedLookups(Records& records, std::span<const SortedQueries> filters, c
   timed.twin_of = timed.candidates.size();
   timed.candidates.emplace_back(work(*first.named, first.keys[kPlainLookups], Mode::kBatch));
   timed.twin = work(twin, first.keys[kPlainLookups], Mode::kBatch);
-  const Measurements times = TimeCold(timed, counters, plan.schedule);
+  const Measurements times = Time(timed, counters, plan.schedule);
   const auto ways = ObserveAtEachCache(sets, counters, plan.lines);
 
   for (size_t i = 0; i < sets.size(); ++i) {

@@ -94,8 +94,10 @@ RangeTimes RangeTimer::Lookups(std::span<const TimedLevel> levels, bool cold) co
   }
   set.twin = copies.emplace_back(levels.back(), cold).On(isas.back());
   set.twin_of = set.candidates.size() - 1;
+  Schedule own = schedule;
+  if (cold) own.rounds = (own.rounds + 2) / 3;  // evicting takes far longer than the lookups
   RangeTimes rows(levels.size());
-  for (size_t i = 0; Measurement & row : Time(set, counters, schedule))
+  for (size_t i = 0; Measurement & row : Time(set, counters, own))
     rows[i++ / isas.size()].push_back(std::move(row));
   return rows;
 }
