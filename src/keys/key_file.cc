@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cctype>
 #include <cstring>
@@ -88,9 +87,9 @@ std::string FittingArrays(std::string_view bytes) {
 
 // Of a row's first cell. Under other words, "total" is one more.
 bool IsTotal(std::string_view cell, std::string_view above) {
-  const auto says = [&](const char* word) { return SameLetters(Trimmed(cell, ": "), word); };
-  return KindOfCell(above) != CellKind::kWord &&
-         std::ranges::any_of(std::array{"total", "totals", "grand total", "sum"}, says);
+  const auto says = [label = Trimmed(cell, ": ")](std::string_view word) { return SameLetters(label, word); };
+  return (says("total") || says("totals") || says("grand total") || says("sum")) &&
+         KindOfCell(above) != CellKind::kWord;
 }
 
 // Rows that share a doubt.

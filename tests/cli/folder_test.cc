@@ -82,6 +82,18 @@ TEST_CASE("a file that linebench did not write, or that was edited, stops a run 
   }
 }
 
+TEST_CASE("a file that is edited during a run is not replaced either") {
+  const TempDir dir;
+  // Far more rows than can end before the edit, which is repeated in case it meets a save.
+  const Outcome outcome =
+      Shell(fmt::format("'{0}/linebench' {1} --keys 1k --batch $(seq -s, 1000 1900) --out {2} & "
+                        "while kill -0 $!; do [ -s {3} ] && echo mine >>{3}; sleep 0.01; done; wait $!",
+                        BuildDir(), kQuickRun, dir.Path(), dir.Path("results.csv")));
+  CHECK(outcome.status == 1);
+  CHECK(Mentions(outcome.err, "results.csv', which has changed since linebench wrote it"));
+  CHECK(dir.Read("results.csv").ends_with("mine\n"));
+}
+
 TEST_CASE("no input is replaced, even one that linebench wrote") {
   const TempDir dir;
   RunInto(dir, "--keys 1k");
