@@ -97,7 +97,7 @@ void CheckAnswers(const std::string& name, const Filter& filter, std::span<const
 }
 
 MeasuredRate MeasureRate(std::span<const std::unique_ptr<Filter>> filters, Isa isa,
-                         const AbsentQueries& absent, double spread) {
+                         const AbsentQueries& absent, double spread, const AbsentQueries& more) {
   constexpr uint64_t kChunk = 1 << 14;
   constexpr uint64_t kLeast = 1 << 21;
   constexpr uint64_t kMost = 1 << 26;
@@ -105,7 +105,9 @@ MeasuredRate MeasureRate(std::span<const std::unique_ptr<Filter>> filters, Isa i
   uint64_t hits = 0;
   uint64_t asked = 0;
   while (asked < kLeast || (asked < kMost && !(Rate(hits, asked).Spread() <= spread))) {
-    const KeyList queries = absent(kChunk, asked);
+    KeyList queries = absent(kChunk, asked);
+    if (queries.values.empty() && more && !(Rate(hits, asked).Spread() <= spread))
+      queries = more(kChunk, asked);
     if (queries.values.empty()) break;
     hits += std::ranges::count(Answers(*filters[asked / kChunk % filters.size()], isa, queries.View()), 1);
     asked += queries.View().size();

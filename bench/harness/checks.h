@@ -32,8 +32,9 @@ struct MeasuredRate {
 };
 
 // The false-positive rate. Queries go to the filters in turn until the interval is within `spread`, or for
-// 2^27 queries or three seconds.
+// 2^26 queries. They come from `more` if `absent` ends before that.
 MeasuredRate MeasureRate(std::span<const std::unique_ptr<Filter>> filters, Isa isa,
-                         const AbsentQueries& absent, double spread = kStableSpread);
+                         const AbsentQueries& absent, double spread = kStableSpread,
+                         const AbsentQueries& more = {});
 
 }  // namespace lb

@@ -82,6 +82,7 @@ struct Plan {
   std::optional<int> repetitions;           // rounds in each trial
   double rate_spread = 0.05;                // to which false-positive rates are sampled
   std::optional<int> trials;                // by default, as many as a case's cost allows
+  bool generates_absent = false;  // where the query file has too few absent keys to reach `rate_spread`
   Pins pins;
   std::string baseline;  // the label of the filter whose time the others' are set against
   // Optional: whether a verdict on one case's rows is still unclear, which adds trials unless `trials` is

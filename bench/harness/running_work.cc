@@ -9,16 +9,6 @@
 #include "bench/harness/fixed_loops.h"
 
 namespace lb {
-namespace {
-
-// A plug-in may keep memory that the harness cannot move to new pages.
-bool HidesMemory(const BuiltDesign& built) {
-  if (built.parts.empty()) return false;
-  const std::vector<Region> regions = built.parts.front()->Memory();
-  return std::ranges::max(regions, {}, &Region::bytes).data == nullptr;
-}
-
-}  // namespace
 
 void Exclusions::Add(const std::string& label, const std::runtime_error& error) {
   const std::string_view cause = error.what();
@@ -85,7 +75,7 @@ void RunningWork::RunTrials(const std::function<void()>& after_each) {
     Show(fmt::format("timing {}, trial {}", inputs_->job->kind->op, cases_[i].Trials() + 1));
     for (BuiltDesign& built : built_) {
       if (cases_[i].Trials() == 0 || work_.cases[i].builds || !HidesMemory(built)) continue;
-      Attempt(*built.spec, [&] { Build(built); });
+      Attempt(*built.spec, [&] { BuildParts(*inputs_, work_, built); });
     }
     cases_[i].RunTrial();
     if (const int planned = ScheduleOf(*inputs_, work_.cases[i].builds).trials; cases_[i].Trials() <= planned)
@@ -113,22 +103,6 @@ std::span<const Isa> RunningWork::Isas(const FilterSpec& spec) const {
   return spec.design->own_isa ? isas.last(1) : isas;
 }
 
-// Any earlier filters stay until the new ones stand, which so get other memory.
-std::vector<Part> RunningWork::Build(BuiltDesign& built) const {
-  const FilterSpec& spec = *built.spec;
-  std::vector<Part> parts =
-      work_.divide ? work_.divide(spec)
-                   : std::vector<Part>{{inputs_->Stored(inputs_->AsBytes(spec)), inputs_->Budget(spec)}};
-  // With its pages present: an untouched page would be the kernel's shared zeros, and always in cache.
-  Allocator allocator(inputs_->plan.pages);
-  if (!HidesMemory(built)) allocator.Reserve(inputs_->Budget(spec));
-  std::vector<std::unique_ptr<Filter>> filters;
-  filters.reserve(parts.size());
-  for (const Part& part : parts) filters.push_back(spec.Build({part.keys, part.bytes, allocator}));
-  built.parts = std::move(filters);
-  return parts;
-}
-
 // Those that fail are left out.
 void RunningWork::BuildAll() {
   const Plan& plan = inputs_->plan;
@@ -138,7 +112,7 @@ void RunningWork::BuildAll() {
     BuiltDesign sound;
     Attempt(spec, [&] {
       BuiltDesign built{&spec};
-      Examine(*inputs_, built, Build(built), Isas(spec), work_.absent, with_rate);
+      Examine(*inputs_, built, BuildParts(*inputs_, work_, built), Isas(spec), work_.absent, with_rate);
       sound = std::move(built);
     });
     progress_.Advance(share_ * BuildCost(spec, inputs_->scale));

@@ -35,7 +35,6 @@ class RunningWork {
 
  private:
   std::span<const Isa> Isas(const FilterSpec& spec) const;
-  std::vector<Part> Build(BuiltDesign& built) const;
   void BuildAll();
   void Attempt(const FilterSpec& spec, const std::function<void()>& work) const;
   CandidateSet Candidates(const Scenario& scenario) const;

@@ -25,13 +25,6 @@ uint64_t PageSize(const Filter& filter, Pages asked) {
   return page;
 }
 
-std::string SpellingAsBuilt(FilterSpec spec, const Filter& filter) {
-  for (const auto& [name, value] : filter.Chosen()) {
-    if (spec.settings.Has(name)) spec.settings.Set(name, value);
-  }
-  return FullSpelling(spec);
-}
-
 std::string Abilities(const Design& design) {
   std::vector<std::string_view> abilities = {design.takes_inserts ? "inserts" : "static"};
   if (design.takes_deletes) abilities.emplace_back("deletes");
@@ -98,6 +91,37 @@ TimingRow JobInputs::NoFilterRow() const {
   return row;
 }
 
+std::string SpellingAsBuilt(FilterSpec spec, std::span<const std::unique_ptr<Filter>> filters) {
+  for (const auto& [name, value] : filters.front()->Chosen()) {
+    const auto agrees = [choice = std::pair(name, value)](const auto& filter) {
+      return filter->Chosen()[choice.first] == choice.second;
+    };
+    if (spec.settings.Has(name) && std::ranges::all_of(filters, agrees)) spec.settings.Set(name, value);
+  }
+  return FullSpelling(spec);
+}
+
+bool HidesMemory(const BuiltDesign& built) {
+  if (built.parts.empty()) return false;
+  const std::vector<Region> regions = built.parts.front()->Memory();
+  return std::ranges::max(regions, {}, &Region::bytes).data == nullptr;
+}
+
+std::vector<Part> BuildParts(const JobInputs& inputs, const Work& work, BuiltDesign& built) {
+  const FilterSpec& spec = *built.spec;
+  std::vector<Part> parts =
+      work.divide ? work.divide(spec)
+                  : std::vector<Part>{{inputs.Stored(inputs.AsBytes(spec)), inputs.Budget(spec)}};
+  // With its pages present: an untouched page would be the kernel's shared zeros, and always in cache.
+  Allocator allocator(inputs.plan.pages);
+  if (!HidesMemory(built)) allocator.Reserve(inputs.Budget(spec));
+  std::vector<std::unique_ptr<Filter>> filters;
+  filters.reserve(parts.size());
+  for (const Part& part : parts) filters.push_back(spec.Build({part.keys, part.bytes, allocator}));
+  built.parts = std::move(filters);
+  return parts;
+}
+
 void Examine(const JobInputs& inputs, BuiltDesign& built, std::span<const Part> parts,
              std::span<const Isa> isas, const AbsentQueries& absent, bool with_rate) {
   const FilterSpec& spec = *built.spec;
@@ -128,7 +152,7 @@ void Examine(const JobInputs& inputs, BuiltDesign& built, std::span<const Part> 
   row.page_size = PageSize(first, inputs.plan.pages);
   row.k = first.K();
   row.parts = parts.size();
-  row.parameters = SpellingAsBuilt(spec, first);
+  row.parameters = SpellingAsBuilt(spec, built.parts);
   row.abilities = Abilities(*spec.design);
   row.lines_model = first.ModelLines().value_or(NAN);
   if (!with_rate || !row.tests_keys) return;
@@ -136,8 +160,12 @@ void Examine(const JobInputs& inputs, BuiltDesign& built, std::span<const Part> 
   const AbsentQueries absent_keys = [&](uint64_t count, uint64_t from) {
     return in_form(AbsentKeysOf(inputs.source, inputs.AsBytes(spec))(count, from));
   };
+  const AbsentQueries generated = [&](uint64_t count, uint64_t from) {
+    return in_form(
+        inputs.source.Absent(inputs.plan.generates_absent ? count : 0, from, inputs.AsBytes(spec)));
+  };
   const auto [rate, queries] = MeasureRate(built.parts, inputs.plan.isas.back(),
-                                           absent ? absent : absent_keys, inputs.plan.rate_spread);
+                                           absent ? absent : absent_keys, inputs.plan.rate_spread, generated);
   row.fpr = rate;
   row.fpr_queries = queries;
   row.fpr_model = predicted / static_cast<double>(parts.size());

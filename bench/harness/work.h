@@ -45,6 +45,9 @@ struct JobInputs : PlanStep {
   TimingRow NoFilterRow() const;
 };
 
+// With every parameter that the build chose, where all the filters chose alike.
+std::string SpellingAsBuilt(FilterSpec spec, std::span<const std::unique_ptr<Filter>> filters);
+
 // Checks a design's answers, and fills in its row. Without `absent`, the rate is of absent keys.
 void Examine(const JobInputs& inputs, BuiltDesign& built, std::span<const Part> parts,
              std::span<const Isa> isas, const AbsentQueries& absent = {}, bool with_rate = true);
@@ -72,5 +75,10 @@ struct Work {
   // rows of every scenario in order, without those that failed or have had no trial yet.
   std::function<Records(std::vector<Measurements>&)> conclude;
 };
+
+// A plug-in may keep memory that the harness cannot move to new pages.
+bool HidesMemory(const BuiltDesign& built);
+// Builds the design's filters. Any earlier ones stay until the new ones stand, which so get other memory.
+std::vector<Part> BuildParts(const JobInputs& inputs, const Work& work, BuiltDesign& built);
 
 }  // namespace lb

@@ -4,16 +4,15 @@
 #include <algorithm>
 #include <chrono>
 
+#include "bench/harness/sample_rate.h"
 #include "bench/workloads/lsm_reads.h"
 #include "bench/workloads/queries.h"
 #include "filters/tune.h"
 #include "kernels/mix.h"
-#include "results/study.h"
+#include "results/advice.h"
 
 namespace lb {
 namespace {
-
-constexpr uint64_t kMostLsmFiles = 1 << 20;
 
 // A parameter with one value serves every level.
 std::vector<double> ByLevel(const Job& job, const std::string& name) {
@@ -31,11 +30,12 @@ std::vector<LsmLevel> LevelsOf(const Job& job) {
   uint64_t files = 0;
   for (size_t i = 0; i < ByLevel(job, "bits").size(); ++i) {
     const auto value = [&](const char* name) { return static_cast<uint64_t>(ByLevel(job, name)[i]); };
-    const LsmLevel& level = levels.emplace_back(LsmLevel{value("files"), value("keys"), value("probes")});
+    LsmLevel& level = levels.emplace_back(LsmLevel{value("files"), value("keys"), value("probes")});
     if (level.probes > level.files) {
       throw BadInput(fmt::format("lsm: a read cannot ask probes={} of files={}", level.probes, level.files));
     }
     files += level.files;
+    level.files = std::clamp<uint64_t>(job.Number(kTimedFiles), level.probes, level.files);
   }
   if (files > kMostLsmFiles || levels.size() > 16) {
     throw BadInput(fmt::format("lsm: the most is 16 levels and {} files", kMostLsmFiles));
@@ -65,21 +65,6 @@ std::vector<Part> FilesOf(Keys keys, const std::vector<LsmLevel>& levels, const 
     }
   }
   return files;
-}
-
-// By the design's model of a trial build, or else by a count on it.
-double TrialRate(const JobInputs& inputs, const FilterSpec& spec, const LsmLevel& level, double bits) {
-  const Keys keys = inputs.Stored(inputs.AsBytes(spec)).Slice(0, std::min<uint64_t>(level.keys, 1 << 16));
-  try {
-    Allocator allocator(Pages::kBySize);
-    const auto filter =
-        spec.Build({keys, static_cast<size_t>(static_cast<double>(keys.size()) * bits / 8), allocator});
-    if (const std::optional<double> rate = filter->PredictedRate()) return *rate;
-    return MeasureRate({&filter, 1}, BestIsa(), AbsentKeysOf(inputs.source, inputs.AsBytes(spec)), INFINITY)
-        .rate.value;
-  } catch (const BadInput&) {
-    return NAN;
-  }
 }
 
 // What the timed loop must count: one read and one file at a time, by the reference lookup if there is one.
@@ -211,13 +196,16 @@ struct LsmFiles {
   std::vector<LsmLevel> levels = LevelsOf(*inputs.job);
   std::map<bool, KeyList> hashes;
   std::map<std::string, std::vector<double>> bits;  // by design, then by level
+  std::vector<StoreLevel> built;
 
   std::vector<Part> Divide(const FilterSpec& spec) {
     const bool as_bytes = inputs.AsBytes(spec);
     if (!hashes.contains(as_bytes)) hashes[as_bytes] = HashesOf(inputs.Stored(as_bytes));
-    const double even = 8 * static_cast<double>(inputs.Budget(spec)) / static_cast<double>(inputs.scale.keys);
+    // In thousandths, so that the figure that is printed gives the same filters.
+    const double even = std::floor(8000.0 * inputs.Budget(spec) / inputs.scale.keys + 1e-6) / 1000;
     const auto rate = [&](const LsmLevel& level, double tried) {
-      return TrialRate(inputs, spec, level, tried);
+      return SampleRate(spec, inputs.source,
+                        inputs.Stored(as_bytes).Slice(0, std::min<uint64_t>(level.keys, 1 << 16)), tried);
     };
     if (!bits.contains(spec.label)) {
       bits[spec.label] = split.empty()     ? ByLevel(*inputs.job, "bits")
@@ -227,28 +215,33 @@ struct LsmFiles {
     return FilesOf(hashes[as_bytes].View(), levels, bits[spec.label]);
   }
 
-  Records BitsTable() const {
-    Records table;
-    for (const auto& [filter, by_level] : bits) {
-      TableRow row = TableRow{"lsm", "The bits a key that waste the fewest reads"}.Add("filter", filter);
-      for (size_t level = 0; level < levels.size(); ++level)
-        row.Add(fmt::format("level {}", level), by_level[level]);
-      table.push_back(row);
+  void Describe(const BuiltDesign& design, const std::string& workload) {
+    if (std::ranges::count(built, design.row.filter, &StoreLevel::filter) != 0) return;
+    for (size_t i = 0, first = 0; i < levels.size(); first += levels[i++].files) {
+      const auto files = std::span(design.parts).subspan(first, levels[i].files);
+      uint64_t bytes = 0;
+      for (const auto& file : files) bytes += file->Bytes();
+      built.push_back({design.row.filter, workload, design.row.hash, i, levels[i].all_files, files.size(),
+                       levels[i].keys, bits[design.row.filter][i], bytes * levels[i].all_files / files.size(),
+                       SpellingAsBuilt(*design.spec, files)});
     }
-    return table;
   }
 };
 
 Work SplitWork(const JobInputs& inputs, const std::string& split, const std::string& label) {
   const auto files = std::make_shared<LsmFiles>(LsmFiles{inputs, split});
   Work work = {.divide = std::bind_front(&LsmFiles::Divide, files)};
-  if (split == "monkey")
-    work.conclude = [files](std::vector<Measurements>& /*sets*/) { return files->BitsTable(); };
+  work.conclude = [files](std::vector<Measurements>& /*sets*/) {
+    return Records(files->built.begin(), files->built.end());
+  };
   for (const double hit_rate : inputs.HitRates()) {
     for (const Calls& calls : inputs.CallStyles(32, false)) {
       const auto reads = std::make_shared<LsmCase>(LsmCase{inputs, label, hit_rate, calls});
       const Scenario scenario = {
-          [reads](const BuiltDesign& design, Isa isa) { return reads->VariantsOf(&design, isa); },
+          [reads, files](const BuiltDesign& design, Isa isa) {
+            files->Describe(design, reads->label);
+            return reads->VariantsOf(&design, isa);
+          },
           {"none", [reads] { return reads->VariantsOf(nullptr, reads->inputs.plan.isas.back()); }}};
       work.cases.push_back({{scenario}});
     }
@@ -278,8 +271,8 @@ std::optional<double> GivenBits(const Job& job) {
   double keys = 0;
   const std::vector<LsmLevel> levels = LevelsOf(job);
   for (size_t i = 0; i < levels.size(); ++i) {
-    bits += ByLevel(job, "bits")[i] * static_cast<double>(levels[i].files * levels[i].keys);
-    keys += static_cast<double>(levels[i].files * levels[i].keys);
+    bits += ByLevel(job, "bits")[i] * static_cast<double>(levels[i].all_files * levels[i].keys);
+    keys += static_cast<double>(levels[i].all_files * levels[i].keys);
   }
   return bits > 0 ? std::optional(bits / keys) : std::nullopt;
 }
@@ -292,12 +285,14 @@ WorkloadKind LsmWorkload() {
       .name = "lsm",
       .summary =
           "one filter a file; a read asks files in turn until one holds its key. Levels are written a/b/c",
-      .parameters = {{"files", "300", "files, by level", {}, 1, kMostLsmFiles},
-                     {"keys", "10k", "keys a file, by level", {}, 1, 1 << 30},
-                     {"probes", "5", "files that a read asks, by level", {}, 1, 256},
-                     {"bits", "budget", "bits a key, by level", {"budget"}, 0.125, 1024, false},
-                     {"split", "both", "of the budget among several levels", {"even", "monkey", "both"}},
-                     {"zipf", "0", "how hot the hottest files and keys are; 0 is uniform", {}, 0, 4, false}},
+      .parameters =
+          {{"files", "300", "files, by level", {}, 1, kMostLsmFiles},
+           {"keys", "10k", "keys a file, by level", {}, 1, 1 << 30},
+           {"probes", "5", "files that a read asks, by level", {}, 1, 256},
+           {"bits", "budget", "bits a key, by level", {"budget"}, 0.125, 1024, false},
+           {"split", "both", "of the budget among several levels", {"even", "monkey", "both"}},
+           {kTimedFiles, "1Mi", "the most files of a level that are built and timed", {}, 1, kMostLsmFiles},
+           {"zipf", "0", "how hot the hottest files and keys are; 0 is uniform", {}, 0, 4, false}},
       .lists = {"files", "keys", "probes", "bits"},
       .uses = WorkloadKind::kKernel | WorkloadKind::kModes | WorkloadKind::kBatches | WorkloadKind::kHitRates,
       .needs = &Design::tests_keys,

@@ -16,7 +16,7 @@ std::vector<double> BestBitsByLevel(const std::vector<LsmLevel>& levels, double 
   uint64_t budget = 0;
   for (const LsmLevel& level : levels) {
     const auto memory = [&](double bits) -> uint64_t {
-      return std::llround(bits * level.keys * level.files);
+      return std::llround(bits * level.keys * level.all_files);
     };
     budget += memory(bits_per_key);
     menu.emplace_back();

@@ -9,10 +9,15 @@
 
 namespace lb {
 
+inline constexpr uint64_t kMostLsmFiles = 1 << 20;
+// The parameter by which a workload builds only some of its filters.
+inline constexpr const char* kTimedFiles = "timed";
+
 struct LsmLevel {
-  uint64_t files = 0;
+  uint64_t files = 0;   // that are built
   uint64_t keys = 0;    // a file
   uint64_t probes = 0;  // its files that a read asks: its sorted runs
+  uint64_t all_files = files;
 };
 
 // The bits a key of each level, to a half, that minimise the sum of probes x rate within `bits_per_key` over

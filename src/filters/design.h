@@ -81,6 +81,7 @@ struct Design {
   bool thread_safe = true;         // for readers
   bool own_isa = false;            // compiled once, so Kernels ignores its argument
   double build_bytes_per_key = 0;  // working memory beyond the keys and the filter
+  bool for_study = false;          // a step towards another design, and so no default candidate for advice
   bool merges = false;
   bool counts_by_fill = false;  // and its build takes repeated keys, which set no further bits
   bool declares_trace = false;  // its `traced` kernels give their author's list, and do not watch loads

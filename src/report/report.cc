@@ -9,6 +9,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "report/advice.h"
 #include "report/chart/svg.h"
 #include "report/charts.h"
 #include "report/lines_tables.h"
@@ -74,7 +75,7 @@ std::string MachineLine(const Machine& machine) {
 std::string TrustSentence(const NamedRun& run) {
   const Records& records = run.results->records;
   Timings timed = run.timed;
-  for (const AdviceRow& row : All<AdviceRow>(records)) {
+  for (const AdviceRow& row : AdviceAndVariants(records)) {
     if (row.ns.value > 0) timed.push_back(row);
   }
   double noise = GreatestNoise(timed);
@@ -214,8 +215,11 @@ class Composer {
 
     const Verdicts verdicts = VerdictsOf(records, rows);
     Sentences answer = verdicts.tallies;
-    Append(answer, PlaceFindings(findings, run.timed.empty()));
+    const auto [advised, advice] = DrawAdvice(records, run.machine);
+    Append(answer, advised.sentences);
+    Append(answer, PlaceFindings(findings, run.timed.empty() && advised.sentences.empty()));
     std::vector<Table> small = {verdicts.misses};
+    Append(small, advised.tables);
     const auto others = std::stable_partition(rows.begin(), rows.end(),
                                               [](const TableRow& row) { return row.role == kAnswerRole; });
     Append(small, TablesOf({rows.begin(), others}));
@@ -241,8 +245,13 @@ class Composer {
       if (answered) Say(Topic("").sentences, answer);
       Place(small.empty() || !answered ? std::vector<Table>() : small, &Section::tables);
     }
+    Say(answer_.doubts, advised.doubts);
     Say(answer_.doubts, {TrustSentence(run)});
 
+    Say(Topic("advice").sentences, advice.sentences);
+    Place(advice.charts, &Section::charts);
+    Place(advice.tables, &Section::tables);
+    if (advised.sentences.empty()) Place({LevelBitsTable(All<StoreLevel>(records))}, &Section::tables);
     Place(StoredCharts(records), &Section::charts);
     Place(MeasuredCharts(run.timed, lines, run.machine), &Section::charts);
     Place(verdicts.tables, &Section::tables);

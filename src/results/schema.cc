@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "base/error.h"
+#include "results/advice.h"
 #include "results/comparison.h"
 #include "results/lines.h"
 #include "results/machine.h"
@@ -20,8 +21,9 @@ void VisitTypes(const std::function<void(std::string_view type, std::span<const 
 }
 
 constexpr auto kEveryType =
-    VisitTypes<Machine, Input, TimingRow, ReaderRow, AdviceRow, TargetRow, LinesRow, CalibrationRow, ClaimRow,
-               ComparisonRow, TableRow, StoredChart, StoredPoint, Finding, Warning>;
+    VisitTypes<Machine, Input, TimingRow, ReaderRow, Question, AdviceRow, AdviceVariant, CostPoint,
+               StoreLevel, TargetRow, LinesRow, CalibrationRow, ClaimRow, ComparisonRow, TableRow,
+               StoredChart, StoredPoint, Finding, Warning>;
 
 // Advice shares these columns, but on growth it lacks some, and for "no filter" its time is 0.
 void CheckTiming(const TimingRow& row) {

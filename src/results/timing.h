@@ -81,14 +81,6 @@ namespace lb {
   F(Estimate, ns, kPositive.StoredAs("ns_per_op", "ns_"), "its own nanoseconds an operation, without waits") \
   F(Counts, counts, kAmount.StoredAs("counters"), "as in the timing row, for this thread")
 
-#define LB_ADVICE(F) \
-  F(Estimate, total, kAmount.StoredAs("total_ns", "total_"), "nanoseconds an operation with all its costs") \
-  F(double, build_ns, kAmount.Omitted(), "nanoseconds a key to build") \
-  F(double, reads_per_key, kAmount.Omitted(), "--growth: keys read back from the store, for each key") \
-  F(std::string, policy, kAny.Omitted(), "--growth: how the filter grows") \
-  F(double, insert_ns, kAmount.Omitted(), "--growth: nanoseconds an insert") \
-  F(uint64_t, timed_keys, kCount.Omitted(), "--growth: the keys at which it was timed")
-
 #define LB_TARGET(F) \
   F(std::string, filter, kName, "our filter") \
   F(std::string, isa, kText, "its instruction set") \
@@ -118,13 +110,6 @@ inline bool ClocksDiffer(double a_ghz, double b_ghz) { return a_ghz > 1.15 * b_g
 // One thread of a timing row that has several.
 struct ReaderRow {
   LB_RECORD(ReaderRow, "reader", "", LB_READER)
-};
-
-// A candidate of `advise`; the cheapest comes first.
-struct AdviceRow : TimingRow {
-  LB_EXTENDED_RECORD(AdviceRow, "advice",
-                     "filter bits_per_key bytes fpr ns_per_op total_ns total_low total_high", LB_TIMING,
-                     LB_ADVICE)
 };
 
 // A speed target of `targets`.

@@ -3,6 +3,7 @@
 
 #include "report/machines.h"
 #include "report/picks.h"
+#include "results/advice.h"
 #include "tests/report/made_up_results.h"
 
 namespace lb {

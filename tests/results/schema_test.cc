@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
+#include "results/advice.h"
 #include "results/lines.h"
 #include "results/machine.h"
 #include "results/results.h"

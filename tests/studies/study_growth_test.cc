@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "results/advice.h"
 #include "results/results.h"
 #include "results/study.h"
 #include "tests/support/command.h"
@@ -37,15 +38,11 @@ TEST_CASE("the growth study prices every design, and picks among those that keep
   CHECK(GrowthCell(rows, "rebuild", "next_rebuild_reads") == "5242");
   CHECK(std::stod(GrowthCell(rows, "rebuild", "charged_pause_ms")) >= 2621e3);
 
-  std::string answer;
-  std::string others;
-  for (const Finding& finding : All<Finding>(ReadResults(dir.Path("run/results.json")).records)) {
-    (finding.role == kAnswerRole ? answer : others) += finding.text;
-  }
-  CHECK((answer.starts_with("Pick ") || answer.starts_with("It is too close to call")));
-  CHECK(answer.find("A/A noise") != std::string::npos);
-  CHECK(answer.find("(rebuild)") == std::string::npos);
-  CHECK(others.find("do not keep a rate of 1%: loose") != std::string::npos);
+  const auto ranked = All<AdviceRow>(ReadResults(dir.Path("run/results.json")).records);
+  CHECK(ranked.at(0).standing == kPick);
+  CHECK(ranked.at(0).reads_per_key == 0);
+  for (const AdviceRow& row : ranked) CHECK((row.standing == kMisses) == (row.fpr_model > 0.01));
+  CHECK(std::ranges::count(ranked, kMisses, &AdviceRow::standing) == 4);
 }
 
 TEST_CASE("growth claims that no keys can change are by construction, unless they fail") {

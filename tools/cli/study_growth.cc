@@ -36,8 +36,10 @@ Setting ReadSetting(const Arguments& arguments) {
 
 int StudyAction(const Arguments& arguments) {
   const Setting setting = ReadSetting(arguments);
-  const Prices prices = {.read_ns = ReadNanoseconds(arguments, "--read-cost"),
-                         .lookups_per_key = arguments.Number("--lookups-per-key", 1e-3, 1e12)};
+  Question question = {.keys = setting.forecast,
+                       .rate = setting.rate,
+                       .lookups_per_key = arguments.Number("--lookups-per-key", 1e-3, 1e12),
+                       .read_ns = ReadNanoseconds(arguments, "--read-cost")};
   const std::vector<uint64_t> copies = arguments.Counts("--copies", 1, 1 << 20);
   const uint64_t seeds = arguments.Count("--seeds", 1, 256);
   const uint64_t target_keys = arguments.Count("--target-keys", kTargetKeys / 200, kTargetKeys);
@@ -46,6 +48,7 @@ int StudyAction(const Arguments& arguments) {
   if (count <= setting.forecast) {
     throw BadInput(fmt::format("{} keys do not outgrow the forecast of {}", count, setting.forecast));
   }
+  question.growth = 1.0 * count / setting.forecast;
   RequireMemory(kStudyBytesPerKey * count, fmt::format("the growth study at {} keys", count));
   const auto wanted = [parts = arguments.All("--part")](const char* part) {
     return std::ranges::count(parts, part) != 0;
@@ -77,7 +80,7 @@ int StudyAction(const Arguments& arguments) {
   PinToCpu(arguments);
   if (wanted("ledger")) {
     progress.Show("lookups, memory and inserts");
-    output.Add(DesignCosts(setting, prices, keys.View(), source, progress));
+    output.Add(DesignCosts(setting, question, keys.View(), source, progress));
     output.Add(LinesByLoad(setting));
     output.Add(LinesByDepth(setting, keys.View(), absent.View()));
   }

@@ -1,10 +1,8 @@
 // What each way of growing costs, on the user's setting and keys, and which to pick.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <set>
 
-#include "base/units.h"
 #include "bench/harness/candidates.h"
 #include "bench/studies/growth/study.h"
 #include "bench/survey/lines.h"
@@ -32,19 +30,19 @@ std::vector<GrowthPlan> CostedDesigns(const Setting& setting) {
           packed};
 }
 
-TableRow LookupRow(const Option& option, Keys absent) {
-  const History& history = option.history;
+TableRow LookupRow(const TimedGrowth& growth, Keys absent) {
+  const History& history = growth.history;
   const Isa isa = history.Plan().isa;
   return TableRow{kTopic, fmt::format("Lookups at the end: absent keys, in batches, on {}", IsaName(isa))}
       .Add("design", history.Name())
       .Add("keys", history.End().keys)
-      .Add("lookup_ns", option.lookup.ns.value)
-      .Add("lookup_low", option.lookup.ns.low)
-      .Add("lookup_high", option.lookup.ns.high)
+      .Add("lookup_ns", growth.lookup.ns.value)
+      .Add("lookup_low", growth.lookup.ns.low)
+      .Add("lookup_high", growth.lookup.ns.high)
       .Add("lines_traced", TraceOf(history.filter->Answering(), isa, absent).mean.value)
       .Add("fpr", history.End().counted)
       .Add("fpr_model", history.End().model_rate)
-      .AddEvidence(option.lookup);
+      .AddEvidence(growth.lookup);
 }
 
 TableRow MemoryRow(const History& history) {
@@ -59,20 +57,20 @@ TableRow MemoryRow(const History& history) {
       .Add("next_rebuild_reads", history.filter->NextRebuildReads());
 }
 
-TableRow InsertRow(const Option& option, const InsertTimes& singly, double read_ns) {
-  const InsertTimes& insert = option.insert;
+TableRow InsertRow(const TimedGrowth& growth, const InsertTimes& singly, double read_ns) {
+  const InsertTimes& insert = growth.insert;
   const Estimate pause = Median(insert.pauses);
   return TableRow{kTopic,
                   fmt::format("Inserts, one a call, through the whole growth. The store is in memory; the "
                               "charged columns add {:g} ns for each read of it.",
                               read_ns)}
-      .Add("design", option.history.Name())
+      .Add("design", growth.history.Name())
       .Add("insert_ns", insert.ns.value)
       .Add("insert_low", insert.ns.low)
       .Add("insert_high", insert.ns.high)
       .Add("p999_ns", Median(singly.p999).value)
       .Add("pause_ms", Estimate{pause.value / 1e6, pause.low / 1e6, pause.high / 1e6})
-      .Add("charged_ns", insert.ns.value + read_ns * option.history.End().reads)
+      .Add("charged_ns", insert.ns.value + read_ns * growth.history.End().reads)
       .Add("charged_pause_ms", Median(insert.charged_pauses).value / 1e6)
       .AddEvidence(insert);
 }
@@ -90,31 +88,9 @@ void AddLayoutLines(const Setting& setting, std::span<const History> histories, 
   }
 }
 
-void AddChoice(std::vector<Option> options, double rate, const Prices& prices, Records& records) {
-  std::vector<std::string> unfit;
-  std::erase_if(options, [&](const Option& option) {
-    const History& history = option.history;
-    const double worst = history.Most(&Checkpoint::model_rate);
-    if (worst <= rate && history.stopped.empty()) return false;
-    unfit.push_back(
-        fmt::format("{} ({})", history.Name(), history.stopped.empty() ? Percent(worst) : "stops"));
-    if (!history.stopped.empty()) {
-      records.push_back(Finding{kTopic, fmt::format("The figures of {} end where it stopped: {}.",
-                                                    history.Name(), history.stopped)});
-    }
-    return true;
-  });
-  if (!unfit.empty()) {
-    records.push_back(
-        Finding{kTopic, fmt::format("The choice leaves out those that do not keep a rate of {}: {}.",
-                                    Percent(rate), fmt::join(unfit, ", "))});
-  }
-  if (!options.empty()) std::ranges::move(Choose(options, prices, kTopic), std::back_inserter(records));
-}
-
 }  // namespace
 
-Records DesignCosts(const Setting& setting, const Prices& prices, Keys keys, const KeySource& source,
+Records DesignCosts(const Setting& setting, const Question& question, Keys keys, const KeySource& source,
                     Progress& progress) {
   const KeyList queries = source.Absent(std::min(kTimedQueries, 16 * kAbsentKeys + keys.size()));
   const Keys absent = queries.View().Slice(0, kAbsentKeys);
@@ -130,12 +106,12 @@ Records DesignCosts(const Setting& setting, const Prices& prices, Keys keys, con
   const std::vector<InsertTimes> singly = TimeInserts(runs, {.trials = 1, .group = 1});
   progress.Advance(kCostsWork / 2);
 
-  std::vector<Option> options = TimeOptions(std::move(histories), queries.View(), prices.read_ns);
-  for (size_t i = 0; i < options.size(); ++i) {
-    records.insert(records.end(), {LookupRow(options[i], absent), MemoryRow(options[i].history),
-                                   InsertRow(options[i], singly[i], prices.read_ns)});
+  std::vector<TimedGrowth> growths = TimeGrowths(std::move(histories), queries.View(), question.read_ns);
+  for (size_t i = 0; i < growths.size(); ++i) {
+    records.insert(records.end(), {LookupRow(growths[i], absent), MemoryRow(growths[i].history),
+                                   InsertRow(growths[i], singly[i], question.read_ns)});
   }
-  AddChoice(std::move(options), setting.rate, prices, records);
+  std::ranges::move(RankGrowths(growths, question, 0), std::back_inserter(records));
   progress.Advance(kCostsWork / 2);
   return records;
 }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/progress.h"
-#include "bench/studies/growth/choice.h"
-#include "bench/studies/growth/setting.h"
+#include "bench/studies/growth/candidates.h"
 #include "keys/source.h"
 #include "measure/lines/trace.h"
+#include "results/study.h"
 
 namespace lb::growth {
 
@@ -33,7 +33,7 @@ inline constexpr double kCostsWork = 30;
 inline constexpr double kTargetsWork = 80;
 
 // Each design's charts, lookups, memory, inserts and lines, and which to pick.
-Records DesignCosts(const Setting& setting, const Prices& prices, Keys keys, const KeySource& source,
+Records DesignCosts(const Setting& setting, const Question& question, Keys keys, const KeySource& source,
                     Progress& progress);
 
 // The targets for `quotient` and its growth, whose sizes all scale with `most_keys`.

@@ -63,7 +63,8 @@ Design TableDesign(const std::string& name, const std::string& summary, std::vec
                 return ThresholdFilter::Restore(OptionsOf(spill, settings), settings.Integer("block"), shape,
                                                 allocator);
               },
-          .build_bytes_per_key = 16};
+          .build_bytes_per_key = 16,
+          .for_study = spill != Spill::kOverflow && spill != Spill::kCarry};
 }
 
 }  // namespace

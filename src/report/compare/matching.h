@@ -1,6 +1,7 @@
 // Which rows of two sides stand for the same measurement.
 #pragma once
 
+#include "results/advice.h"
 #include "results/results.h"
 #include "results/timing.h"
 
