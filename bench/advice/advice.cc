@@ -52,7 +52,7 @@ AdviceRows CandidatesIn(const Records& records, const ShortList& list, const Que
     // Today's filter is ruled out only where it surely misses the rate.
     if (row.filter == question.baseline ? Judge(row.fpr, AtMost(question.rate)) == Verdict::kFails
                                         : !MeetsRate(row, question.rate))
-      row.standing = kMisses;
+      row.standing = Standing::kMisses;
     if (row.keys == question.keys) continue;
     row.timed_keys = std::exchange(row.keys, question.keys);
     row.bytes = 0;
@@ -200,7 +200,7 @@ class Adviser {
     if (!cheapest.contains(larger.spec.label)) return;
     AdviceVariant row = {cheapest[larger.spec.label]};
     row.filter = best.filter;
-    row.standing = kPlusTwo;
+    row.standing = Standing::kPlusTwo;
     row.over_pick = CostRatio(row, cheapest[pick.filter]);
     others_.push_back(row);
   }

@@ -41,7 +41,7 @@ void MarkLarger(std::vector<AdviceRow>& rows, const Question& question) {
         fmt::format("no candidate is shown to reach --fpr {} at full size", Percent(question.rate)));
   if (question.memory_bytes != 0 || !(question.miss_ns > 0)) return;
   for (AdviceRow& row : rows) {
-    if (row.Competes() && row.allowed_bits > budget) row.standing = kLarger;
+    if (row.Competes() && row.allowed_bits > budget) row.standing = Standing::kLarger;
   }
 }
 
@@ -52,7 +52,7 @@ void HoldToBaselinesRate(std::vector<AdviceRow>& rows, const Question& question)
   for (AdviceRow& row : rows) {
     if (std::isnan(row.gain.value) && row.tests_keys && row.filter != question.baseline &&
         Judge(row.wasted, AtMost(baseline->wasted.high)) == Verdict::kFails)
-      row.standing = kMisses;
+      row.standing = Standing::kMisses;
   }
 }
 
@@ -84,7 +84,7 @@ std::vector<AdviceRow> Ranked(std::vector<AdviceRow> rows, const Question& quest
   AddNoFilter(rows, question);
   for (AdviceRow& row : rows) row = Priced(row, question);
   const auto order = [](const AdviceRow& row) {
-    return std::tuple(row.standing == kMisses, row.standing == kLarger, row.total.value);
+    return std::tuple(row.standing == Standing::kMisses, row.standing == Standing::kLarger, row.total.value);
   };
   std::ranges::stable_sort(rows, {}, order);
   HoldToBaselinesRate(rows, question);
@@ -98,10 +98,10 @@ std::vector<AdviceRow> Ranked(std::vector<AdviceRow> rows, const Question& quest
                                    [&](const AdviceRow& row) { return AboveOne(CostRatio(*baseline, row)); });
     std::rotate(rows.begin(), pick, pick + 1);
   }
-  rows.front().standing = kPick;
+  rows.front().standing = Standing::kPick;
   for (AdviceRow& row : std::span(rows).subspan(1)) {
     row.over_pick = CostRatio(row, rows.front());
-    if (row.Competes()) row.standing = AboveOne(row.over_pick) ? kDearer : kTie;
+    if (row.Competes()) row.standing = AboveOne(row.over_pick) ? Standing::kDearer : Standing::kTie;
   }
   return rows;
 }
@@ -113,7 +113,7 @@ bool SwitchUnclear(std::vector<AdviceRow> rows, const Question& question) {
   if (std::ranges::none_of(rows, is_baseline)) return false;
   rows = Ranked(std::move(rows), question);
   return is_baseline(rows.front()) && std::ranges::any_of(rows, [&](const AdviceRow& row) {
-           return row.standing == kTie && !is_baseline(row);
+           return row.standing == Standing::kTie && !is_baseline(row);
          });
 }
 

@@ -8,7 +8,7 @@
 namespace lb {
 namespace {
 
-constexpr uint64_t kLoopSteps = 65536;
+constexpr uint64_t kFixedLoopSteps = 65536;
 constexpr uint64_t kMostLoadedBytes = 128 << 20;
 
 // The compiler must have the value in a register here, and may assume nothing of it afterwards.
@@ -18,7 +18,7 @@ constexpr uint64_t kMostLoadedBytes = 128 << 20;
 [[gnu::noinline, gnu::aligned(64)]] void ChainOfProducts() {
   uint64_t x = 3;
 #pragma GCC unroll 8
-  for (uint64_t step = 0; step < kLoopSteps; ++step) Opaque(x *= x);
+  for (uint64_t step = 0; step < kFixedLoopSteps; ++step) Opaque(x *= x);
 }
 
 [[gnu::noinline, gnu::aligned(64)]] void IndependentSums() {
@@ -26,7 +26,7 @@ constexpr uint64_t kMostLoadedBytes = 128 << 20;
   uint64_t term = 1;
   Opaque(term);
 #pragma GCC unroll 4
-  for (uint64_t step = 0; step < 2 * kLoopSteps; ++step) {
+  for (uint64_t step = 0; step < 2 * kFixedLoopSteps; ++step) {
 #pragma GCC unroll 8
     for (uint64_t& sum : sums) Opaque(sum += term);
   }
@@ -36,7 +36,7 @@ constexpr uint64_t kMostLoadedBytes = 128 << 20;
 [[gnu::noinline, gnu::aligned(64)]] uint64_t RandomLoads(const uint8_t* bytes, uint64_t size,
                                                          uint64_t state) {
 #pragma GCC unroll 4
-  for (uint64_t step = 0; step < kLoopSteps; ++step) {
+  for (uint64_t step = 0; step < kFixedLoopSteps; ++step) {
     state = state * 6364136223846793005U + 1442695040888963407U;
     uint64_t loaded = bytes[(state >> 32) * size >> 32];
     Opaque(loaded);
@@ -46,7 +46,7 @@ constexpr uint64_t kMostLoadedBytes = 128 << 20;
 
 Workload FixedLoop(std::function<void()> pass) {
   // There are no answers to check.
-  return {.ops = kLoopSteps, .pass = std::move(pass), .check = [] {}};
+  return {.ops = kFixedLoopSteps, .pass = std::move(pass), .check = [] {}};
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "bench/studies/claims.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <numeric>
 
@@ -27,7 +25,7 @@ Printed ReadPrinted(std::string_view text) {
   return {std::round(std::stod(std::string(text)) * scale) / (scale * divisor), 0.5 / (scale * divisor)};
 }
 
-const char* ClaimWord(const Claim& claim, const Printed& printed, double margin, const Estimate& measured) {
+Verdict ClaimVerdict(const Claim& claim, const Printed& printed, double margin, const Estimate& measured) {
   const bool figure = claim.kind == Claim::kFigure;
   const double rounding =
       claim.rounding.value_or(figure ? printed.rounding : 0) + kArithmeticSlack * std::abs(printed.value);
@@ -38,12 +36,12 @@ const char* ClaimWord(const Claim& claim, const Printed& printed, double margin,
                                                         : AtLeast(printed.value - slack));
   };
   const Verdict loosely = within(rounding + margin);
-  if (loosely == Verdict::kFails) return "fails";
+  if (loosely == Verdict::kFails) return Verdict::kFails;
   const bool too_wide =
       figure && measured.high - measured.low > 2 * rounding + kWidestRangeInMargins * margin;
-  if (loosely == Verdict::kUnclear || too_wide) return "unclear";
-  if (within(rounding) != Verdict::kHolds) return "near";
-  return claim.by_construction ? "by construction" : "holds";
+  if (loosely == Verdict::kUnclear || too_wide) return Verdict::kUnclear;
+  if (within(rounding) != Verdict::kHolds) return Verdict::kNear;
+  return claim.by_construction ? Verdict::kByConstruction : Verdict::kHolds;
 }
 
 }  // namespace
@@ -59,29 +57,25 @@ ClaimRow JudgeClaim(const std::string& study, const Claim& claim, const Estimate
   constexpr const char* kRelations[] = {"=", "<=", ">="};
   const Printed printed = ReadPrinted(claim.published);
   const double margin = claim.absolute_margin.value_or(claim.margin * std::abs(printed.value));
+  const size_t end = std::min(claim.text.find(". "), claim.text.size());
+  std::string statement = claim.text.substr(0, end) + '.';
+  if (const size_t at = statement.find("{}"); at != std::string::npos)
+    statement.replace(at, 2, claim.published);
   return {.study = study,
           .claim = claim.id,
           .published = printed.value,
           .measured = measured,
-          .verdict = std::isnan(measured.value) ? "" : ClaimWord(claim, printed, margin, measured),
+          .verdict = std::isnan(measured.value) ? Verdict::kNotMeasured
+                                                : ClaimVerdict(claim, printed, margin, measured),
           .relation = kRelations[claim.kind],
           .margin = margin,
-          .note = claim.note};
+          .note = claim.text.substr(std::min(end + 2, claim.text.size())),
+          .statement = statement,
+          .unit = claim.published.ends_with('%') ? "fraction" : ""};
 }
 
 ClaimRow JudgeClaim(const std::string& study, const Claim& claim, std::span<const double> by_seed) {
   return JudgeClaim(study, claim, RangeOfSeeds(by_seed));
-}
-
-std::string TallyText(std::span<const ClaimRow> claims) {
-  const auto count = [&](std::string_view word) {
-    return std::ranges::count(claims, word, &ClaimRow::verdict);
-  };
-  const std::string unmeasured = count("") == 0 ? "" : fmt::format(", {} not measured", count(""));
-  return fmt::format(
-      "Of {} published figures: {} hold, {} near, {} unclear, {} fail, {} by construction{}. {}",
-      claims.size(), count("holds"), count("near"), count("unclear"), count("fails"),
-      count("by construction"), unmeasured, kVerdictRule);
 }
 
 }  // namespace lb

@@ -13,7 +13,7 @@
 #include "measure/system_files.h"
 #include "measure/system_memory.h"
 #include "measure/walks.h"
-#include "results/study.h"
+#include "results/tables.h"
 
 namespace lb {
 namespace {
@@ -144,11 +144,11 @@ std::vector<Record> Diagnose(const Symptoms& symptoms, const Counters& counters)
   };
   std::vector<Record> rows;
   for (const auto& [check, diagnosis] : checks) {
-    rows.push_back(TableRow{"doctor", "What this machine can measure, and what will disturb it"}
-                       .Add("check", check)
-                       .Add("state", diagnosis.state)
-                       .Add("found", diagnosis.found)
-                       .Add("mend", diagnosis.mend));
+    rows.push_back(Check{.table = "What this machine can measure, and what will disturb it",
+                         .check = check,
+                         .state = diagnosis.state,
+                         .found = diagnosis.found,
+                         .mend = diagnosis.mend});
   }
   return rows;
 }

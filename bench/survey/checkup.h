@@ -18,7 +18,6 @@ struct Symptoms {
 // Measures them on the calling thread, which should be pinned.
 Symptoms Examine(const Counters& counters);
 
-// Table rows of check, state ("ok", "warn" or "n/a"), found and mend.
 std::vector<Record> Diagnose(const Symptoms& symptoms, const Counters& counters);
 
 }  // namespace lb

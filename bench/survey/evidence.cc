@@ -2,25 +2,22 @@
 
 #include <fmt/format.h>
 
-#include "results/lines.h"
-#include "results/study.h"
+#include "results/tables.h"
 
 namespace lb {
 namespace {
 
-TableRow EvidenceRow(const char* table) { return {.topic = "doctor", .table = table, .role = kDetailRole}; }
-
 void AddWindows(Records& records, std::string_view loop, uint64_t steps,
                 const std::vector<RawWindow>& windows) {
   for (const auto& [events, window] : windows) {
-    records.push_back(EvidenceRow("Windows, with a raw count for each event of the group")
-                          .Add("loop", loop)
-                          .Add("steps", steps)
-                          .Add("events", std::vector<double>(events.begin(), events.end()))
-                          .Add("counts", std::vector<double>(window.counts.begin(), window.counts.end()))
-                          .Add("enabled_ns", window.enabled_ns)
-                          .Add("running_ns", window.running_ns)
-                          .Add("refused", window.obstacle.reason));
+    records.push_back(Evidence{.table = "windows",
+                               .name = std::string(loop),
+                               .events = {events.begin(), events.end()},
+                               .counts = {window.counts.begin(), window.counts.end()},
+                               .steps = steps,
+                               .enabled_ns = 1.0 * window.enabled_ns,
+                               .running_ns = 1.0 * window.running_ns,
+                               .fault = window.obstacle.reason});
   }
 }
 
@@ -43,25 +40,21 @@ Records CalibrationRows(const Counters& counters) {
 
 Records CounterEvidence(const Counters& counters) {
   const Pmu& pmu = counters.Unit();
-  Records records = {EvidenceRow("The CPU, as the event sets know it")
-                         .Add("family_or_implementer", fmt::format("{:#x}", pmu.cpu.family))
-                         .Add("model_or_part", fmt::format("{:#x}", pmu.cpu.model))
-                         .Add("pmu_type", pmu.hybrid_type)
-                         .Add("event_set", pmu.Set() != nullptr ? pmu.Set()->name : "generic")};
-  for (size_t i = 0; i < counters.Events().size(); ++i) {
-    const auto& [name, code] = counters.Events()[i];
-    records.push_back(EvidenceRow("Events, as given to perf_event_open")
-                          .Add("event", i)
-                          .Add("attr_type", code.type)
-                          .Add("config", fmt::format("{:#x}", code.config))
-                          .Add("name", name));
+  Records records = {Evidence{.table = "events",
+                              .name = pmu.Set() != nullptr ? std::string(pmu.Set()->name) : "generic",
+                              .code = fmt::format("family {:#x}, model {:#x}, PMU {}", pmu.cpu.family,
+                                                  pmu.cpu.model, pmu.hybrid_type)}};
+  for (double number = 0; const auto& [name, code] : counters.Events()) {
+    records.push_back(Evidence{.table = "events",
+                               .name = name,
+                               .code = fmt::format("type {}, config {:#x}", code.type, code.config),
+                               .events = {number++}});
   }
-  for (const Counters::Column& column : counters.Columns()) {
-    records.push_back(EvidenceRow("Columns, each the sum of its events")
-                          .Add("column", column.name)
-                          .Add("events", std::vector<double>(column.events.begin(), column.events.end()))
-                          .Add("rejected", column.fault));
-  }
+  for (const Counters::Column& column : counters.Columns())
+    records.push_back(Evidence{.table = "events",
+                               .name = column.name,
+                               .events = {column.events.begin(), column.events.end()},
+                               .fault = column.fault});
   AddWindows(records, "forming groups", 0, counters.Trials());
   for (size_t loop = 0; loop < kLoopNames.size(); ++loop) {
     AddWindows(records, kLoopNames[loop], kLoopSteps, counters.KnownLoops().windows[loop]);

@@ -15,7 +15,7 @@ constexpr double kModelWalkTolerance = 0.25;
 constexpr double kExtraAbove = 0.05;
 constexpr double kControlTolerance = 0.15;
 
-using Ruling = std::pair<std::string, std::string>;
+using Ruling = std::pair<Accounting, std::string>;
 
 std::string ExtraCause(const LinesRow& row, const Observation& observed, const Observation& control) {
   const double excess = observed.lines.value - control.lines.value;
@@ -38,33 +38,34 @@ Ruling OnTracedLines(const LinesRow& row) {
   };
   const std::string lines = shortfall("the trace's", row.lines_confirmed, row.lines_traced);
   const std::string walk = shortfall("the walk's", row.walk_confirmed, row.walk_traced);
-  if (row.LinesArrived() == Verdict::kFails) return {"fewer", lines};
-  if (row.WalkArrived() == Verdict::kFails) return {"fewer", walk};
+  if (row.LinesArrived() == Verdict::kFails) return {Accounting::kFewer, lines};
+  if (row.WalkArrived() == Verdict::kFails) return {Accounting::kFewer, walk};
   if (row.LinesArrived() == Verdict::kUnclear)
-    return {"unconfirmed", fmt::format("{}, and {} with no lookup made, so it cannot be told", lines,
-                                       IntervalText(row.lines_unasked))};
+    return {Accounting::kUnconfirmed, fmt::format("{}, and {} with no lookup made, so it cannot be told",
+                                                  lines, IntervalText(row.lines_unasked))};
   if (row.WalkArrived() == Verdict::kHolds) return {};
-  return {"unconfirmed", fmt::format("{}, and {} come with no walk, so it cannot be told", walk,
-                                     IntervalText(row.walk_unasked))};
+  return {Accounting::kUnconfirmed, fmt::format("{}, and {} come with no walk, so it cannot be told", walk,
+                                                IntervalText(row.walk_unasked))};
 }
 
 Ruling Rule(const LinesRow& row, const Observation& observed, const Observation& control) {
-  if (observed.by.empty()) return {"unconfirmed", observed.why_not};
-  if (Ruling ruling = row.Traced() ? OnTracedLines(row) : Ruling(); !ruling.first.empty()) return ruling;
-  if (control.by.empty()) return {"unconfirmed", control.why_not};
+  if (observed.by.empty()) return {Accounting::kUnconfirmed, observed.why_not};
+  if (Ruling ruling = row.Traced() ? OnTracedLines(row) : Ruling(); ruling.first != Accounting::kNotJudged)
+    return ruling;
+  if (control.by.empty()) return {Accounting::kUnconfirmed, control.why_not};
   const Estimate excess = Excess(observed.lines, control.lines);
   const double lines = control.lines.value;
   const std::string moved =
       fmt::format("the hardware moved {} lines more than for the control", IntervalText(excess));
   if (Judge(excess, AtMost(kExtraAbove * lines)) == Verdict::kFails) {
-    return {"extra", moved + "; " + ExtraCause(row, observed, control)};
+    return {Accounting::kExtra, moved + "; " + ExtraCause(row, observed, control)};
   }
   // With a trace, too few lines would have shown above.
   const Bound tolerated = {row.Traced() ? -INFINITY : -kControlTolerance * lines, kControlTolerance * lines};
   const Verdict verdict = Judge(excess, tolerated);
-  if (verdict == Verdict::kHolds) return {"agrees", ""};
-  return verdict == Verdict::kFails ? Ruling("fewer", moved)
-                                    : Ruling("unconfirmed", moved + ", which is too wide to tell");
+  if (verdict == Verdict::kHolds) return {Accounting::kAgrees, ""};
+  return verdict == Verdict::kFails ? Ruling(Accounting::kFewer, moved)
+                                    : Ruling(Accounting::kUnconfirmed, moved + ", which is too wide to tell");
 }
 
 }  // namespace

@@ -90,7 +90,7 @@ void Observe(LinesRow& row, TracedSet traced, const Counters& counters, const Li
   sets.emplace_back(control.Lookups());
   const auto judge = [&](const std::vector<Observation>& seen) {
     JudgeObservation(row, seen.front(), seen.back());
-    return row.verdict != "unconfirmed";
+    return row.verdict != Accounting::kUnconfirmed;
   };
   judge(ObserveTogether(sets, counters, options, judge));
 }
@@ -147,7 +147,7 @@ LinesRow CheckLines(LinesRow known, const Filter& filter, Keys queries, const Co
   if (fault.empty()) fault = VariantFault(row, filter, kernels, queries);
   Observe(row, std::move(traced), counters, options);
   if (!fault.empty()) {
-    row.verdict = "wrong";
+    row.verdict = Accounting::kWrong;
     row.reason = fault;
   }
   return row;

@@ -64,10 +64,8 @@ TargetRow OverHarness(const CandidateSet& set, const Counters& counters, const S
   row.mode = ModeName(Mode::kBatch);
   row.rival = "the harness";
   row.measure = "time";
-  row.ratio = TimeRatio(times[1], times[0]);
   row.noise = times[1].noise;
-  row.verdict = TargetWord(Judge(row.ratio, AtMost(row.bound)));
-  return row;
+  return row.Judged(TimeRatio(times[1], times[0]));
 }
 
 void AddRatios(Records& records, const std::string& design, size_t bytes, const Counters& counters) {

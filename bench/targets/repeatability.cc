@@ -27,7 +27,7 @@ constexpr const char* kRepeatedFilters[] = {"split-block",     "sectored",      
 constexpr uint64_t kMostRepeatedBytes = 128 << 20;
 
 // A count over a fixed set of runs, which the target is about.
-StudyTarget Share(const std::string& what, size_t count, size_t of, Bound bound) {
+TargetRow Share(const std::string& what, size_t count, size_t of, Bound bound) {
   return JudgeTarget(kRepeatTopic, fmt::format("% of {} {}", of, what), Exact(100.0 * count / of), bound);
 }
 

@@ -91,9 +91,8 @@ Records AccuracyTargets(const KeySource& source) {
     const Estimate rate = MeasureRate({&filter, 1}, BestIsa(), AbsentKeysOf(source, false), 0.005).rate;
     const Trace trace = TraceLines(LookupSetOf(*filter, filter->Kernels(BestIsa()).front(), queries.View()));
     const std::string what = fmt::format("{} at {} bits a key: ", name, bits);
-    records.push_back(JudgeTarget("accuracy", what + "false positives, %",
-                                  {100 * rate.value, 100 * rate.low, 100 * rate.high},
-                                  AtMost(100 * most_rate)));
+    records.push_back(
+        JudgeTarget("accuracy", what + "false positives, %", Scaled(rate, 100), AtMost(100 * most_rate)));
     records.push_back(JudgeTarget("accuracy", what + "lines a lookup", trace.mean, AtMost(most_lines)));
   }
   return records;

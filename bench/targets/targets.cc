@@ -13,6 +13,7 @@ namespace {
 
 constexpr double kRateAllowance = 1.03;
 constexpr double kMostWorkBytes = 24;
+constexpr double kMostSlowing = 1.2;
 constexpr uint64_t kShortBatch = 32;
 constexpr uint64_t kLongBatch = 4096;
 
@@ -49,9 +50,9 @@ std::vector<const TimingRow*> Rivals(const SpeedTarget& target, const TimingRow&
 }
 
 // Orders rows from the clearest miss to the widest margin.
-std::pair<int, double> Standing(const TargetRow& row) {
-  return {(row.verdict == TargetWord(Verdict::kHolds)) - (row.verdict == TargetWord(Verdict::kFails)),
-          row.measure == "speed" ? row.ratio.value : -row.ratio.value};
+std::pair<int, double> Margin(const TargetRow& row) {
+  return {(row.verdict == Verdict::kHolds) - (row.verdict == Verdict::kFails),
+          row.WantsMore() ? row.ratio.value : -row.ratio.value};
 }
 
 // A target is met only if it is met against every rival, so the row is that of the hardest.
@@ -66,7 +67,8 @@ TargetRow JudgeAgainst(const SpeedTarget& target, const TimingRow& ours,
                    .rival = target.rival,
                    .measure = speed ? "speed" : "time",
                    .bound = speed ? target.bound.least : target.bound.most,
-                   .hash = ours.hash};
+                   .hash = ours.hash,
+                   .batch = ours.batch};
   if (rivals.empty()) {
     row.note =
         target.kind == SpeedTarget::kPeer ? "no Boost variant as accurate ran" : "the rival did not run";
@@ -77,12 +79,10 @@ TargetRow JudgeAgainst(const SpeedTarget& target, const TimingRow& ours,
   std::vector<TargetRow> rows;
   for (const TimingRow* rival : rivals) {
     if (rival->filter != ours.filter) row.rival = rival->filter;
-    row.ratio = speed ? TimeRatio(*rival, ours) : TimeRatio(ours, *rival);
     row.rival_clock_ghz = rival->clock_ghz;
-    row.verdict = TargetWord(Judge(row.ratio, target.bound));
-    rows.push_back(row);
+    rows.push_back(row.Judged(speed ? TimeRatio(*rival, ours) : TimeRatio(ours, *rival)));
   }
-  return std::ranges::min(rows, {}, Standing);
+  return std::ranges::min(rows, {}, Margin);
 }
 
 }  // namespace
@@ -160,7 +160,7 @@ std::vector<TargetRow> JudgeFloor(std::span<const TimingRow> rows) {
   for (const TimingRow* floor : floors) {
     judged.push_back(JudgeAgainst({.op = floor->op, .bound = AtMost(1)}, *floor, filters));
   }
-  return {std::ranges::max(judged, {}, Standing)};
+  return {std::ranges::max(judged, {}, Margin)};
 }
 
 std::vector<std::string> FastestOfPeer(std::span<const SpeedTarget> targets, std::span<const TimingRow> rows,
@@ -182,15 +182,13 @@ Records BuildScaling(const std::vector<TimingRow>& builds) {
   Records table;
   for (const std::vector<TimingRow>& sizes : Group(builds, &TimingRow::filter)) {
     for (const TimingRow& build : sizes) {
-      table.push_back(
-          TableRow{"targets",
-                   fmt::format("Target: builds in linear time, and in {} bytes a key", kMostWorkBytes)}
-              .Add("filter", build.filter)
-              .Add("keys", build.keys)
-              .Add("ns_per_key", build.ns)
-              .Add("times_the_first", build.ns.value / sizes.front().ns.value)
-              .Add("work_bytes_per_key", build.work_bytes_per_key)
-              .Add("memory", TargetWord(Judge(Exact(build.work_bytes_per_key), AtMost(kMostWorkBytes)))));
+      const std::string what = fmt::format("{} at {} keys: ", build.filter, build.keys);
+      table.push_back(JudgeTarget("builds", what + "working bytes per key", Exact(build.work_bytes_per_key),
+                                  AtMost(kMostWorkBytes)));
+      if (&build == &sizes[0]) continue;
+      table.push_back(JudgeTarget("builds",
+                                  fmt::format("{}time per key, over that at {} keys", what, sizes[0].keys),
+                                  IndependentRatio(build.ns, sizes[0].ns), AtMost(kMostSlowing)));
     }
   }
   return table;

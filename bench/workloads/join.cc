@@ -12,7 +12,7 @@
 #include "filters/tune.h"
 #include "kernels/array_passes.h"
 #include "results/results.h"
-#include "results/study.h"
+#include "results/tables.h"
 
 namespace lb {
 namespace {
@@ -152,15 +152,9 @@ Records BreakEvenTable(const std::vector<TimingRow>& sweep) {
   for (const auto& rows :
        Group(sweep, [](const TimingRow& row) { return std::tuple(row.filter, row.isa, row.batch); })) {
     if (!rows[0].tests_keys || rows.size() < 2) continue;
-    table.push_back(TableRow{
-        "join",
-        fmt::format("The share of matches up to which a filter pays, with {} build keys", rows[0].keys)}
-                        .Add("filter", rows[0].filter)
-                        .Add("isa", rows[0].isa)
-                        .Add("batch", rows[0].batch)
-                        .Add("bits/key", rows[0].bits_per_key)
-                        .Add("hit_rate", BreakEven(rows, &TimingRow::gain))
-                        .Add("with_build_hit_rate", BreakEven(rows, &TimingRow::gain_with_build)));
+    table.push_back(BreakEvenRow{"gain", "break-even", rows[0].filter, rows[0].isa, rows[0].batch,
+                                 rows[0].keys, rows[0].bits_per_key, BreakEven(rows, &TimingRow::gain),
+                                 BreakEven(rows, &TimingRow::gain_with_build)});
   }
   return table;
 }

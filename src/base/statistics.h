@@ -26,6 +26,9 @@ inline constexpr double kMissChance = 0.05;
 // A figure with no sampling error.
 constexpr Estimate Exact(double value) { return {value, value, value}; }
 
+// By a positive factor.
+constexpr Estimate Scaled(const Estimate& x, double by) { return {x.value * by, x.low * by, x.high * by}; }
+
 // "0.62 [0.60, 0.65]", or the value alone if it has no interval. By default it has the decimals that the
 // interval's width deserves.
 std::string IntervalText(const Estimate& estimate, int decimals = -1);

@@ -31,12 +31,6 @@ const AdviceRow* FirstRow(const std::vector<AdviceRow>& rows, const auto& wanted
   return found != rows.end() ? &*found : nullptr;
 }
 
-// "0.43× [0.41, 0.45]", or with another unit.
-std::string WithUnit(const Estimate& figure, const char* unit = "×") {
-  std::string text = IntervalText(figure);
-  return std::isfinite(figure.value) ? text.insert(std::min(text.find(' '), text.size()), unit) : "n/a";
-}
-
 double TotalOf(const AdviceRow& row) { return row.total.value; }
 
 const char* Operation(const Advice& advice) { return advice.levels.empty() ? "lookup" : "read"; }
@@ -63,18 +57,19 @@ std::string SwitchText(const Advice& advice, const AdviceRow& today, const Machi
   const std::string& version = advice.asked.baseline_version;
   const std::string who = fmt::format("{} ({}; on {})", VariantName(today, advice),
                                       version.empty() ? "linebench " + machine.version : version, today.isa);
-  if (today.standing == kMisses)
+  if (today.standing == Standing::kMisses)
     return fmt::format("Switch from {}, whose false-positive rate of {} misses the target.", who,
                        RateText(today.fpr));
-  if (today.standing != kPick)
+  if (today.standing != Standing::kPick)
     return fmt::format("Switch from {} to {}, which costs {} as much.", who, advice.pick.Name(),
-                       WithUnit(CostRatio(advice.pick, today)));
+                       RatioText(CostRatio(advice.pick, today)));
   const AdviceRow* rival = Challenger(advice.ranked, advice.asked);
   if (rival == nullptr || !rival->Competes())
     return fmt::format("Stay with {}: no other candidate meets the request.", who);
-  return fmt::format("Stay with {}: {}the best of the others, {}, costs {} as much.", who,
-                     rival->standing == kTie ? "we cannot tell that a switch would pay, since " : "",
-                     rival->Name(), WithUnit(rival->over_pick));
+  return fmt::format(
+      "Stay with {}: {}the best of the others, {}, costs {} as much.", who,
+      rival->standing == Standing::kTie ? "we cannot tell that a switch would pay, since " : "",
+      rival->Name(), RatioText(rival->over_pick));
 }
 
 Table BaselineTable(const Advice& advice, AdviceRow today, AdviceRow rival) {
@@ -82,7 +77,7 @@ Table BaselineTable(const Advice& advice, AdviceRow today, AdviceRow rival) {
   const auto add = [&](const std::string& what, const std::string& before, const std::string& after,
                        const Estimate& ratio) {
     table.rows.push_back(
-        Record{}.Set("of", what).Set("today", before).Set("after", after).Set("ratio", WithUnit(ratio)));
+        Record{}.Set("of", what).Set("today", before).Set("after", after).Set("ratio", RatioText(ratio)));
   };
   const std::string per = std::string(" per ") + Operation(advice);
   add("total ns" + per, IntervalText(today.total), IntervalText(rival.total), CostRatio(rival, today));
@@ -112,7 +107,7 @@ std::string SettingText(const Advice& advice) {
 
 std::string PickText(const Advice& advice) {
   const AdviceRow& pick = advice.pick;
-  const std::string total = WithUnit(pick.total, " ns");
+  const std::string total = FigureText(pick.total, "ns");
   if (!pick.tests_keys)
     return fmt::format("Pick no filter, which costs {} per {}.", total, Operation(advice));
   const auto lacks = [&](const char* ability) {
@@ -143,41 +138,43 @@ Table LevelSettings(const Advice& advice) {
 std::string GainText(const AdviceRow& best, const AdviceRow& none, const Question& asked) {
   const Estimate gain = CostRatio(none, best);
   const auto [value, low, high] = best.break_even;
-  return fmt::format(
-      "With {} the gain over no filter is {}, {} its build{}. {}.", best.Name(), WithUnit(gain),
-      asked.lookups_per_key > 0 ? "with" : "without",
-      AboveOne(gain) || BelowOne(gain) ? "" : ", so we cannot tell whether it pays",
-      value >= 0 ? "It pays up to a hit rate of " + WithUnit({100 * value, 100 * low, 100 * high}, "%")
-      : low > 0  ? "It pays up to a hit rate of at least " + Percent(low)
-      : high < 1 ? "It does not pay at a hit rate above " + Percent(high)
-                 : "We cannot tell up to which hit rate it pays");
+  return fmt::format("With {} the gain over no filter is {}, {} its build{}. {}.", best.Name(),
+                     RatioText(gain), asked.lookups_per_key > 0 ? "with" : "without",
+                     AboveOne(gain) || BelowOne(gain) ? "" : ", so we cannot tell whether it pays",
+                     value >= 0 ? "It pays up to a hit rate of " + FigureText(best.break_even, "fraction")
+                     : low > 0  ? "It pays up to a hit rate of at least " + Percent(low)
+                     : high < 1 ? "It does not pay at a hit rate above " + Percent(high)
+                                : "We cannot tell up to which hit rate it pays");
 }
 
 std::string RivalsText(const Advice& advice) {
   std::vector<std::string> ties;
   for (const AdviceRow& row : advice.ranked) {
-    if (row.standing == kTie) ties.push_back(row.Name());
+    if (row.standing == Standing::kTie) ties.push_back(row.Name());
   }
   if (!ties.empty()) return fmt::format("We cannot tell its cost from that of {}.", Listed(ties, 6, "or"));
-  const AdviceRow* next =
-      FirstRow(advice.ranked, [](const AdviceRow& row) { return row.standing == kDearer && row.tests_keys; });
+  const AdviceRow* next = FirstRow(advice.ranked, [](const AdviceRow& row) {
+    return row.standing == Standing::kDearer && row.tests_keys;
+  });
   if (next == nullptr || !advice.asked.baseline.empty()) return "";
-  return fmt::format("The runner-up, {}, costs {} as much.", next->Name(), WithUnit(next->over_pick));
+  return fmt::format("The runner-up, {}, costs {} as much.", next->Name(), RatioText(next->over_pick));
 }
 
 // Where each candidate has a size of its own.
 std::string MemoryText(const Advice& advice) {
   std::vector<AdviceRow> rows = advice.ranked;
-  std::erase_if(rows, [](const AdviceRow& row) { return !row.tests_keys || row.standing == kMisses; });
+  std::erase_if(rows,
+                [](const AdviceRow& row) { return !row.tests_keys || row.standing == Standing::kMisses; });
   if (advice.asked.memory_bytes != 0 || rows.size() < 2 || !advice.pick.tests_keys) return "";
   const auto described = [](const AdviceRow& row) {
     return fmt::format("{}, at {:.1f} bits per key, which costs {} as much", row.Name(), row.bits_per_key,
-                       WithUnit(row.over_pick));
+                       RatioText(row.over_pick));
   };
   if (!(advice.asked.miss_ns > 0)) {
     const AdviceRow smallest = std::ranges::min(rows, {}, &AdviceRow::bits_per_key);
-    return smallest.standing == kPick ? "It is also the smallest that meets the rate."
-                                      : "The smallest that meets the rate is " + described(smallest) + ".";
+    return smallest.standing == Standing::kPick
+               ? "It is also the smallest that meets the rate."
+               : "The smallest that meets the rate is " + described(smallest) + ".";
   }
   std::erase_if(rows, std::mem_fn(&AdviceRow::Competes));
   if (rows.empty()) return "";
@@ -189,13 +186,14 @@ std::string MemoryText(const Advice& advice) {
 }
 
 std::string TwoBitsText(const Advice& advice) {
-  const AdviceRow* row = FirstRow(advice.all, [](const AdviceRow& any) { return any.standing == kPlusTwo; });
+  const AdviceRow* row =
+      FirstRow(advice.all, [](const AdviceRow& any) { return any.standing == Standing::kPlusTwo; });
   if (row == nullptr) return "";
   if (row->filter == advice.pick.filter && row->bytes == advice.pick.bytes)
     return fmt::format("Two more bits per key buy nothing, since {} would not use them.", row->filter);
   return fmt::format("With two more bits per key, {} has {} and costs {} as much.",
                      advice.levels.size() > 1 ? row->filter : row->parameters, ErrorsText(*row, advice),
-                     WithUnit(row->over_pick));
+                     RatioText(row->over_pick));
 }
 
 std::string Avx512Text(const Advice& advice, const Machine& machine) {
@@ -227,7 +225,7 @@ std::string Avx512Text(const Advice& advice, const Machine& machine) {
                                        Operation(advice), Percent(saved / (widest->total.value + saved)))
                      : BelowOne(gain) ? "buys nothing here"
                                       : "buys nothing measurable here",
-                     widest->isa, WithUnit(gain));
+                     widest->isa, RatioText(gain));
 }
 
 // Whether the pick would change on CPUs that have no more than one of the other instruction sets.
@@ -343,8 +341,8 @@ Sentences StandInTexts(const Advice& advice, const AdviceRow& best) {
 }
 
 Table CandidatesTable(const Advice& advice) {
-  const std::map<std::string, std::string> kWords = {
-      {kTie, "cannot tell"}, {kLarger, "needs more memory"}, {kMisses, "misses the rate"}};
+  constexpr const char* kWords[] = {
+      "", "pick", "cannot tell", "dearer", "needs more memory", "misses the rate", ""};
   Table table = {"advice", fmt::format("The candidates, with times in ns per {}", Operation(advice))};
   if (advice.asked.growth > 0)
     table.note =
@@ -361,8 +359,7 @@ Table CandidatesTable(const Advice& advice) {
     if (!advice.levels.empty()) line.Set("wasted_reads", Digits(row.wasted.value));
     line.Set("time", Digits(row.ns.value) + (row.unstable ? "?" : ""));
     if (advice.asked.lookups_per_key > 0) line.Set("build_per_key", Digits(row.build.value));
-    line.Set("total", row.total)
-        .Set("standing", kWords.contains(row.standing) ? kWords.at(row.standing) : row.standing);
+    line.Set("total", row.total).Set("standing", kWords[static_cast<size_t>(row.standing)]);
   }
   return table;
 }
@@ -390,12 +387,12 @@ Chart CostChart(const Advice& advice, const std::vector<CostPoint>& curves) {
   for (size_t i = 0; i < timed.size() && (curves.empty() || i < kMostCurves); ++i)
     drawn.insert(timed[i].Name());
   std::ranges::copy_if(advice.all, std::back_inserter(timed),
-                       [](const AdviceRow& row) { return row.standing == kPlusTwo; });
+                       [](const AdviceRow& row) { return row.standing == Standing::kPlusTwo; });
   for (const AdviceRow& row : timed) {
     if (!drawn.contains(row.Name())) continue;
-    chart.Add(row.Name(),
-              {curves.empty() ? row.bits_per_key : row.allowed_bits, row.total,
-               (curves.empty() ? row.Name() : "timed") + (row.standing == kPick ? ", the pick" : "")});
+    chart.Add(row.Name(), {curves.empty() ? row.bits_per_key : row.allowed_bits, row.total,
+                           (curves.empty() ? row.Name() : "timed") +
+                               (row.standing == Standing::kPick ? ", the pick" : "")});
   }
   for (const CostPoint& point : curves) {
     if (drawn.contains(point.filter)) chart.Add(point.filter, {point.bits_per_key, {point.total_ns}});
@@ -416,7 +413,7 @@ Chart TimeChart(const Advice& advice) {
     if (!(row.ns.value > 0)) continue;
     chart.Add(row.Name(), {0, row.ns,
                            fmt::format("{}, {}{}{}", VariantName(row, advice), row.isa,
-                                       row.standing == kPlusTwo ? ", 2 more bits" : "",
+                                       row.standing == Standing::kPlusTwo ? ", 2 more bits" : "",
                                        row.unstable ? ", unstable" : "")});
   }
   return chart;

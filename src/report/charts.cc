@@ -17,7 +17,6 @@ constexpr const char* kWhiskers = "Whiskers are 95% intervals.";
 constexpr const char* kFastestIsa =
     "Each filter is on its fastest instruction set. Whiskers are 95% intervals.";
 
-Estimate InPercent(const Estimate& share) { return {100 * share.value, 100 * share.low, 100 * share.high}; }
 double SizeOf(const TimingRow& row) { return Budget(row); }
 
 Timings Where(Timings rows, auto keep) {
@@ -174,7 +173,7 @@ void AddRateCharts(const Timings& timed, Charts& charts) {
     for (const Timings& rows : Group(sweep, &TimingRow::filter)) {
       bool drawn = false;
       for (const TimingRow& row : rows)
-        drawn |= chart.Add(row.filter, {row.bits_per_key, InPercent(row.fpr)});
+        drawn |= chart.Add(row.filter, {row.bits_per_key, Scaled(row.fpr, 100)});
       const std::string lines = LinesText(rows);
       if (drawn && !lines.empty())
         chart.series.back().remark = fmt::format(" ({} line{})", lines, lines == "1" ? "" : "s");
@@ -202,7 +201,7 @@ void AddRateCharts(const Timings& timed, Charts& charts) {
                                              {TimeLabel(rows[0]), true},
                                              rate});
     chart.frontier = true;
-    for (const TimingRow& row : best) chart.Add(row.filter, {row.ns.value, InPercent(row.fpr), row.filter});
+    for (const TimingRow& row : best) chart.Add(row.filter, {row.ns.value, Scaled(row.fpr, 100), row.filter});
   }
 }
 

@@ -86,7 +86,7 @@ std::string HtmlFold(const std::string& title, const std::string& body) {
 }
 
 std::string HtmlTable(const Table& table) {
-  const std::vector<TextColumn> columns = TextColumns(table.rows);
+  const std::vector<TextColumn> columns = TextColumns(table.rows, table.units);
   std::string html =
       fmt::format("<div class=table><table{}>\n<thead><tr>", columns.size() > 4 ? " class=dense" : "");
   for (const TextColumn& column : columns)

@@ -45,12 +45,12 @@ std::string MethodOf(const LinesRow& row) {
 }
 
 // The distinct texts that `text` gives for the rows that `wanted` accepts, and how many rows those are.
-struct Listing {
+struct NamedRows {
   std::string text;
   size_t rows = 0;
 };
 template <class Wanted, class Text>
-Listing ListOf(const LinesRows& rows, Wanted wanted, Text text) {
+NamedRows ListOf(const LinesRows& rows, Wanted wanted, Text text) {
   constexpr size_t kMostNamed = 4;
   LinesRows chosen;
   std::ranges::copy_if(rows, std::back_inserter(chosen), wanted);
@@ -75,7 +75,7 @@ Table MainLinesTable(const LinesRows& rows) {
   if (!Varies(rows, &LinesRow::keys)) table.title += fmt::format(", {} keys", rows[0].keys);
   table.note =
       "Model: by the layout's accounting. Traced: the lines that the kernel's source loads or prefetches.";
-  if (const Listing methods = ListOf(rows, WasObserved, MethodOf); methods.rows != 0) {
+  if (const NamedRows methods = ListOf(rows, WasObserved, MethodOf); methods.rows != 0) {
     table.note += fmt::format(
         " Observed: all that arrived for a lookup whose lines were cold, by {}. Confirmed: the traced part "
         "of "
@@ -83,7 +83,7 @@ Table MainLinesTable(const LinesRows& rows) {
         methods.text);
   }
   const auto declared = [](const LinesRow& row) { return row.traced_by == "author"; };
-  if (const Listing listed = ListOf(rows, declared, &LinesRow::filter); listed.rows != 0) {
+  if (const NamedRows listed = ListOf(rows, declared, &LinesRow::filter); listed.rows != 0) {
     table.note += fmt::format("For {} the lines are declared by the plug-in, not traced.\n", listed.text);
   }
   return LinesTableOf(rows, table, [&](const LinesRow& row, Record& cells) {
@@ -92,7 +92,7 @@ Table MainLinesTable(const LinesRows& rows) {
         .SetValue("confirmed", FixedInterval(row.lines_confirmed, 3))
         .SetValue("added", FixedInterval(row.lines_added, 2))
         .SetValue("observed", FixedInterval({row.lines_observed.value}, 2))
-        .Set("verdict", row.verdict + (declared(row) ? " (declared)" : ""));
+        .Set("verdict", Word(row.verdict) + (declared(row) ? " (declared)" : ""));
     return true;
   });
 }
@@ -191,9 +191,9 @@ std::string LinesSummary(const LinesRows& rows) {
   const auto missing = [](const LinesRow& row) {
     return !row.Wrong() && (row.LinesArrived() == Verdict::kFails || row.WalkArrived() == Verdict::kFails);
   };
-  const Listing wrong = ListOf(rows, &LinesRow::Wrong, &LinesRow::filter);
-  const Listing short_of = ListOf(rows, missing, &LinesRow::filter);
-  const Listing confirmed = ListOf(rows, IsConfirmed, MethodOf);
+  const NamedRows wrong = ListOf(rows, &LinesRow::Wrong, &LinesRow::filter);
+  const NamedRows short_of = ListOf(rows, missing, &LinesRow::filter);
+  const NamedRows confirmed = ListOf(rows, IsConfirmed, MethodOf);
   std::string text = "Lines a lookup:";
   if (wrong.rows != 0) text += fmt::format(" the accounting is wrong for {};", wrong.text);
   if (short_of.rows != 0) text += fmt::format(" traced lines did not arrive for {};", short_of.text);
@@ -220,8 +220,8 @@ std::string LinesSummary(const LinesRows& rows) {
 std::vector<std::string> LinesRemarks(const LinesRows& rows) {
   std::vector<std::string> remarks;
   for (const LinesRow& row : rows) {
-    if (row.verdict == "agrees") continue;
-    remarks.push_back(fmt::format("{} on {}, {}: {}.", row.filter, row.isa, row.verdict, row.reason));
+    if (row.verdict == Accounting::kAgrees) continue;
+    remarks.push_back(fmt::format("{} on {}, {}: {}.", row.filter, row.isa, Word(row.verdict), row.reason));
   }
   return remarks;
 }

@@ -1,6 +1,7 @@
 #include "report/machines.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -10,6 +11,7 @@
 #include "report/compare/compare.h"
 #include "report/picks.h"
 #include "report/text.h"
+#include "results/study.h"
 
 namespace lb {
 namespace {
@@ -72,7 +74,7 @@ void AddChanges(const NamedRun& a, const NamedRun& b, Section& section, Sentence
   for (const Comparison& row : rows) {
     table.rows.push_back(Record{}
                              .Set("filter", row.Name())
-                             .Set("verdict", (row.Differs() ? "! " : "") + row.verdict)
+                             .Set("verdict", (row.Differs() ? "! " : "") + Word(row.verdict))
                              .Set("change", row.change)
                              .Set("first ns", row.ns_a)
                              .Set("later ns", row.ns_b)
@@ -95,6 +97,58 @@ void AddChanges(const NamedRun& a, const NamedRun& b, Section& section, Sentence
 }
 
 }  // namespace
+
+std::string CommandName(const std::string& command) {
+  const std::string words = command.substr(0, command.find(" -"));
+  const size_t space = words.find(' ');
+  return command.empty() ? "results" : space == std::string::npos ? kSuiteName : words.substr(space + 1);
+}
+
+std::string MachineLine(const Machine& machine) {
+  Sentences parts;
+  for (const auto& [bytes, name] :
+       {std::pair{machine.l1d_bytes, "L1d"}, {machine.l2_bytes, "L2"}, {machine.l3_bytes, "L3"}}) {
+    if (bytes != 0) parts.push_back(fmt::format("{} {}", name, BytesText(bytes)));
+  }
+  if (machine.family && machine.model)
+    parts.insert(parts.begin(), fmt::format("family {} model {}", *machine.family, *machine.model));
+  parts.insert(parts.end(), {machine.compiler, machine.version.empty() ? "" : "linebench " + machine.version,
+                             machine.date.substr(0, 10)});
+  std::erase(parts, "");
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string TrustSentence(const NamedRun& run) {
+  std::string counters = run.machine.counters;
+  double noise = NAN;
+  size_t times = 0;
+  size_t unstable = 0;
+  bool lacks_trials = false;
+  // Whatever its type, a record that was timed has the columns of a timing row.
+  for (const Record& record : run.results->records) {
+    noise = std::fmax(noise, record.Interval("noise").value);
+    if (!record.Text("counters").empty() && counters != "pmu") counters = record.Text("counters");
+    if (!record.Number("unstable") || !(record.Number("ns_per_op") > 0)) continue;
+    ++times;
+    unstable += record.Number("unstable") == 1;
+    lacks_trials |= !record.Number("trials");
+  }
+  Sentences parts;
+  if (!run.results->complete) parts.emplace_back("the run did not finish");
+  if (times == 0 && counters.empty() && std::isnan(noise) && parts.empty()) return "";
+  if (run.machine.is_virtual)
+    parts.emplace_back(*run.machine.is_virtual == 1
+                           ? "a virtual machine, whose caches may be shared or misreported"
+                           : "bare metal");
+  if (!counters.empty()) parts.emplace_back(counters == "pmu" ? "hardware counters" : "no hardware counters");
+  if (lacks_trials) parts.emplace_back("no trials, so the intervals are too narrow for another run");
+  if (times != 0 || !std::isnan(noise))
+    parts.push_back("A/A noise " + std::string(std::isnan(noise) ? "" : "up to ") + NoiseText(noise));
+  if (times != 0) parts.push_back(fmt::format("{} of {} times unstable", unstable, times));
+  if (const size_t count = All<Warning>(run.results->records).size(); count > 0)
+    parts.push_back(fmt::format("{} warning{}", count, count == 1 ? "" : "s"));
+  return fmt::format("How far to trust this: {}.", fmt::join(parts, "; "));
+}
 
 std::vector<NamedRun> NamedRuns(std::span<const Results> all) {
   std::vector<NamedRun> runs;

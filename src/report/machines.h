@@ -16,6 +16,14 @@ struct NamedRun {
 };
 std::vector<NamedRun> NamedRuns(std::span<const Results> all);
 
+inline constexpr const char* kSuiteName = "default suite";
+// "study range", from a whole command line.
+std::string CommandName(const std::string& command);
+// The caches, the compiler, the version and the date.
+std::string MachineLine(const Machine& machine);
+// The counters, the noise, and how many times are unstable; empty if nothing was measured.
+std::string TrustSentence(const NamedRun& run);
+
 // One row a field, and one column a run; then the files that they read.
 std::vector<Table> MachineTables(std::span<const NamedRun> runs);
 

@@ -18,7 +18,7 @@ std::string MarkdownFold(const std::string& title, const std::string& body) {
 
 std::string MarkdownTable(const Table& table) {
   std::vector<std::string> lines(table.rows.size() + 2, "|");
-  for (const TextColumn& column : TextColumns(table.rows)) {
+  for (const TextColumn& column : TextColumns(table.rows, table.units)) {
     lines[0] += ' ' + EscapeMarkdown(column.heading) + " |";
     lines[1] += column.figures ? "--:|" : "---|";
     for (size_t i = 0; i < column.cells.size(); ++i)

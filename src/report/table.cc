@@ -10,11 +10,13 @@ namespace {
 
 constexpr size_t kMostShownColumns = 100;
 
-bool IsPercentage(std::string_view name) {
+std::string_view UnitByName(std::string_view name) {
   const auto ends = [&](const char* word) { return name.ends_with(word); };
+  if (ends("bytes") || name == "size") return "bytes";
   // Version 1 studies stored percentages, under headings that say so.
-  return name.find('%') == std::string_view::npos &&
-         (name.starts_with("fpr") || std::ranges::any_of(std::array{"rate", "share", "noise"}, ends));
+  const bool share =
+      name.starts_with("fpr") || std::ranges::any_of(std::array{"rate", "share", "noise"}, ends);
+  return share && name.find('%') == std::string_view::npos ? "fraction" : "";
 }
 
 int DigitsToTellApart(const std::vector<double>& numbers) {
@@ -26,23 +28,9 @@ int DigitsToTellApart(const std::vector<double>& numbers) {
   return distinct(3) >= distinct(5) ? 3 : 5;
 }
 
-std::string NumberText(const std::string& name, Estimate x, int digits) {
-  if (name.ends_with("bytes") || name == "size") return BytesText(x.value);
-  const bool percent = IsPercentage(name);
-  if (percent) x = {100 * x.value, 100 * x.low, 100 * x.high};
-  if (name.ends_with("noise")) digits = 2;
-  std::string text = x.low < x.high ? IntervalText(x) : Digits(x.value, x.low == x.high ? 5 : digits);
-  return percent ? text.insert(std::min(text.find(' '), text.size()), "%") : text;
-}
-
 // "1.52 ±2%" is a figure; a sentence that starts with one is not.
 bool ReadsAsFigure(const std::string& cell) {
   return cell.empty() || cell == "n/a" || (cell.find_first_of("0123456789") < 2 && cell.size() <= 32);
-}
-
-// Version 1 has lookup_ns between lookup_low and lookup_high, and a target's measured between low and high.
-std::string StemOfEnds(const std::string& name) {
-  return name == "measured" ? "" : name.substr(0, name.size() - (name.ends_with("_ns") ? 3 : 0)) + '_';
 }
 
 // A column that earlier rows lack goes before the first known one that follows it in its own row.
@@ -59,18 +47,15 @@ std::vector<std::string> NamesInOrder(std::span<const Record> rows) {
   return names;
 }
 
-TextColumn ColumnOf(std::span<const Record> rows, const std::string& name) {
+TextColumn ColumnOf(std::span<const Record> rows, const std::string& name, std::string_view unit) {
   TextColumn column{Printable(name)};
   std::ranges::replace(column.heading, '_', ' ');
   for (const Record& row : rows) column.numbers.push_back(row.Number(name).value_or(NAN));
   const int digits = DigitsToTellApart(column.numbers);
   for (const Record& row : rows) {
-    const auto end = [&](const std::string& which) {
-      return row.Number(name + '_' + which).value_or(row.Number(StemOfEnds(name) + which).value_or(NAN));
-    };
     std::string cell = Printable(row.Text(name));
     if (row.Number(name)) {
-      cell = NumberText(name, {*row.Number(name), end("low"), end("high")}, digits);
+      cell = FigureText(row.Interval(name), unit, name.ends_with("noise") ? 2 : digits);
     } else if (std::ranges::count(row.fields, std::pair(name, Value())) != 0) {
       cell = "n/a";
     } else {
@@ -83,21 +68,24 @@ TextColumn ColumnOf(std::span<const Record> rows, const std::string& name) {
 
 }  // namespace
 
-std::vector<Table> TablesOf(const std::vector<TableRow>& rows) {
-  std::vector<Table> tables;
-  for (const auto& alike : Group(rows, [](const TableRow& row) { return std::pair(row.topic, row.table); })) {
-    Table& table = tables.emplace_back(Table{alike[0].topic, alike[0].table});
-    table.detail = alike[0].role == kDetailRole;
-    for (const TableRow& row : alike) table.rows.push_back(row.cells);
+std::string FigureText(Estimate figure, std::string_view unit, int digits) {
+  if (std::isnan(figure.value)) return "n/a";
+  if (unit == "bytes") return BytesText(figure.value);
+  std::pair<double, const char*> shown = {1, unit == "ratio" ? "×" : ""};
+  if (unit == "fraction") shown = {100, "%"};
+  for (const auto& time : {std::pair(1.0, " ns"), {1e-3, " µs"}, {1e-6, " ms"}, {1e-9, " s"}}) {
+    if (unit == "ns" && (time.first == 1 || std::abs(figure.value) * time.first >= 1)) shown = time;
   }
-  return tables;
+  figure = Scaled(figure, shown.first);
+  std::string text = figure.low < figure.high ? IntervalText(figure)
+                                              : Digits(figure.value, figure.low == figure.high ? 5 : digits);
+  return text.insert(std::min(text.find(' '), text.size()), shown.second);
 }
 
-std::vector<TextColumn> TextColumns(std::span<const Record> rows) {
+std::vector<TextColumn> TextColumns(std::span<const Record> rows, const Units& units) {
   const std::vector<std::string> names = NamesInOrder(rows);
   std::set<std::string> ends;
-  for (const std::string& name : names)
-    ends.insert({name + "_low", name + "_high", StemOfEnds(name) + "low", StemOfEnds(name) + "high"});
+  for (const std::string& name : names) ends.insert({name + "_low", name + "_high"});
   std::vector<TextColumn> columns;
   for (const std::string& name : names) {
     if (ends.contains(name)) continue;
@@ -105,7 +93,7 @@ std::vector<TextColumn> TextColumns(std::span<const Record> rows) {
       columns.back().heading += " (results.json has more columns)";
       break;
     }
-    columns.push_back(ColumnOf(rows, name));
+    columns.push_back(ColumnOf(rows, name, units.contains(name) ? units.at(name) : UnitByName(name)));
   }
   return columns;
 }

@@ -69,10 +69,10 @@ std::string Wrap(std::string_view text, size_t indent) {
                                   '\n' + std::string(indent, ' ')));
 }
 
-std::string TextTable(std::span<const Record> records) {
+std::string TextTable(std::span<const Record> records, const Units& units) {
   std::string text;
   std::vector<Column> part;
-  for (const TextColumn& source : TextColumns(records)) {
+  for (const TextColumn& source : TextColumns(records, units)) {
     Column column{source.cells, source.figures};
     column.cells.insert(column.cells.begin(), source.heading);
     for (const std::string& cell : column.cells) {
@@ -92,7 +92,7 @@ std::string TextTable(std::span<const Record> records) {
 }
 
 std::string TableText(const Table& table) {
-  return fmt::format("\n{}\n{}{}", Wrap(table.title), TextTable(table.rows),
+  return fmt::format("\n{}\n{}{}", Wrap(table.title), TextTable(table.rows, table.units),
                      WrappedLines(Paragraphs(table.note)));
 }
 

@@ -12,7 +12,7 @@ std::string Wrap(std::string_view text, size_t indent = 0);
 
 // Aligned columns under their names, as table.h formats them. Long text wraps, and columns that still do not
 // fit continue in a further table.
-std::string TextTable(std::span<const Record> records);
+std::string TextTable(std::span<const Record> records, const Units& units = {});
 // The same under its title, with its notes.
 std::string TableText(const Table& table);
 

@@ -32,7 +32,7 @@ std::string WordsOf(const Section& section) {
   for (const Chart& chart : section.charts) add(chart.title + ' ' + chart.note + ' ' + chart.y.label);
   for (const Table& table : section.tables) {
     add(table.title + ' ' + table.note);
-    for (const TextColumn& column : TextColumns(table.rows)) {
+    for (const TextColumn& column : TextColumns(table.rows, table.units)) {
       add(column.heading);
       std::ranges::for_each(column.cells, add);
     }

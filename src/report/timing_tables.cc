@@ -86,16 +86,16 @@ Table TimesTable(const Timings& together, const std::string& title) {
   return table;
 }
 
-Table ThreadsTable(const Timings& together, const std::string& title,
-                   const std::multimap<std::string, double>& threads) {
+Table ThreadsTable(const Timings& together, const std::string& title, const std::vector<ReaderRow>& readers) {
   Table table = {"timing", "Throughput at " + title};
   for (const TimingRow& row : together) {
     if (row.threads == 1) continue;
     Record& line = table.rows.emplace_back().Set("filter", row.filter).Set("isa", row.isa);
     line.Set("million a second", row.mops).Set("times one thread", row.scaling);
     std::string each;
-    for (auto [at, end] = threads.equal_range(BenchmarkName(ReaderOf(row))); at != end; ++at) {
-      each += (each.empty() ? "" : ", ") + Digits(at->second);
+    for (const ReaderRow& reader : readers) {
+      if (RowKey(Decode<TimingRow>(reader)) == RowKey(row))
+        each += (each.empty() ? "" : ", ") + Digits(reader.ns.value);
     }
     if (!each.empty()) line.Set("each thread's ns", each);
   }
@@ -201,8 +201,6 @@ Table EveryRowTable(const Timings& timed) {
 }  // namespace
 
 std::vector<Table> TimingTables(const Timings& timed, const std::vector<ReaderRow>& readers) {
-  std::multimap<std::string, double> threads;
-  for (const ReaderRow& reader : readers) threads.emplace(BenchmarkName(reader), reader.ns.value);
   const auto title = [](const TimingRow& row) {
     return fmt::format("{}, {} keys: {}", SizeText(row), row.keys, ScenarioApartFrom(row, &TimingRow::load));
   };
@@ -220,7 +218,7 @@ std::vector<Table> TimingTables(const Timings& timed, const std::vector<ReaderRo
   for (const Timings& rows : TimedTogether(timed)) {
     const std::string where =
         fmt::format("{}, {} keys: {}", SizeText(rows[0]), rows[0].keys, ScenarioText(rows[0]));
-    tables.insert(tables.end(), {ThreadsTable(rows, where, threads), CountersTable(rows, where)});
+    tables.insert(tables.end(), {ThreadsTable(rows, where, readers), CountersTable(rows, where)});
   }
   std::ranges::move(BaselineTables(timed), std::back_inserter(tables));
   for (const Timings& rows : Speedups(timed)) tables.push_back(SpeedupTable(rows));

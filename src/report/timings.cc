@@ -6,22 +6,17 @@
 
 #include "base/units.h"
 #include "kernels/isa.h"
+#include "report/table.h"
 
 namespace lb {
 
-std::string RatioText(const Estimate& ratio) {
-  std::string text = IntervalText(ratio, 2);
-  return text.insert(std::min(text.find(' '), text.size()), "×");
-}
+std::string RatioText(const Estimate& ratio) { return FigureText(ratio, "ratio"); }
 
 Estimate WithinRun(const TimingRow& a, const TimingRow& b) {
   return a.samples.empty() || b.samples.empty() ? IndependentRatio(a.ns, b.ns) : TimeRatio(a, b);
 }
 
-std::vector<Timings> TimedTogether(const Timings& rows) {
-  return Group(rows,
-               [](const TimingRow& row) { return std::tuple(ScenarioText(row), row.keys, Budget(row)); });
-}
+std::vector<Timings> TimedTogether(const Timings& rows) { return Group(rows, SettingKey); }
 
 Timings BestOfEachFilter(const Timings& together) {
   const auto time = [](const TimingRow& row) { return row.ns.value; };

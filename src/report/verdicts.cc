@@ -5,127 +5,121 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "base/units.h"
-#include "report/text.h"
+#include "results/study.h"
+#include "results/timing.h"
 
 namespace lb {
 namespace {
 
 constexpr size_t kMostMisses = 6;
 
-// The stored word and the tally's, the worst first.
-constexpr std::pair<std::string_view, const char*> kVerdictWords[] = {
-    {"missed", "missed"},
-    {"fails", "failed"},
-    {"near", "near"},
-    {"unclear", "unclear"},
-    {"met", "met"},
-    {"holds", "held"},
-    {"by construction", "true by construction"}};
+constexpr const char* kClaimRule =
+    "In brackets, the least and the most over the seeds. A figure holds if it lies in that range, to its "
+    "printed "
+    "digits, and a bound holds if the whole range keeps it. A claim is near if it misses by no more than its "
+    "margin, and unclear if the seeds vary too much to test it. One that follows from the study's own "
+    "setting is "
+    "true by construction.";
 
 template <class Row>
 size_t Severity(const Row& row) {
-  return std::ranges::find(kVerdictWords, row.verdict, [](const auto& word) { return word.first; }) -
-         kVerdictWords;
+  using enum Verdict;
+  constexpr Verdict kWorstFirst[] = {kFails, kNear, kUnclear, kHolds, kByConstruction};
+  return std::ranges::find(kWorstFirst, row.verdict) - kWorstFirst;
 }
 
+// "3 missed, 9 met"
 template <class Row>
-std::string Tally(const std::vector<Row>& sorted) {
+std::string Tally(const std::vector<Row>& sorted, const Domain& words) {
   Sentences parts;
-  for (const std::vector<Row>& rows : Group(sorted, Severity<Row>)) {
-    const size_t place = Severity(rows[0]);
-    parts.push_back(
-        fmt::format("{} {}", rows.size(),
-                    place < std::size(kVerdictWords) ? kVerdictWords[place].second : "not measured"));
+  for (const std::vector<Row>& rows : Group(sorted, &Row::verdict)) {
+    const std::string word = WordIn(words, static_cast<size_t>(rows[0].verdict));
+    parts.push_back(fmt::format("{} {}", rows.size(), word.empty() ? "not measured" : word));
   }
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
 void AddClaims(std::vector<ClaimRow> claims, Verdicts& verdicts) {
   std::ranges::stable_sort(claims, {}, Severity<ClaimRow>);
-  Table table = {
-      claims[0].study, "Published claims", {}, "In brackets, the least and the most over the seeds."};
-  Sentences failed;
+  Table table = {claims[0].study, "Published claims", {}, kClaimRule};
   for (const ClaimRow& claim : claims) {
-    if (claim.verdict == "fails") failed.push_back(claim.claim);
-    table.rows.push_back(Record{}
-                             .Set("claim", claim.claim)
-                             .Set("verdict", claim.verdict.empty() ? "n/a" : claim.verdict)
-                             .Set("published", (claim.relation.size() > 1 ? claim.relation + " " : "") +
-                                                   Digits(claim.published, 6))
-                             .Set("measured", claim.measured)
-                             .Set("what it is", claim.note));
+    const std::string published =
+        (claim.relation.size() > 1 ? claim.relation + " " : "") + Digits(claim.published, 6);
+    table.rows.push_back(
+        Record{}
+            .Set("claim", claim.statement.empty() ? claim.claim + ": " + published : claim.statement)
+            .Set("verdict", claim.verdict == Verdict::kNotMeasured ? "n/a" : ClaimWord(claim.verdict))
+            .Set("measured", FigureText(claim.measured, claim.unit, 4))
+            .Set("note", claim.note));
   }
-  verdicts.tallies.push_back(fmt::format("The {} study's published claims: {}.{}", claims[0].study,
-                                         Tally(claims),
-                                         failed.empty() ? "" : " Failed: " + Listed(failed) + "."));
+  verdicts.tallies.push_back(
+      fmt::format("Of the {} published claims that the {} study tests: {}.", claims.size(), claims[0].study,
+                  Tally(claims, OneOf("held|failed|unclear|near|true by construction"))));
   verdicts.tables.push_back(std::move(table));
 }
 
-StudyTarget AsStudyTarget(const TargetRow& row) {
-  const std::string clocks = ClocksDiffer(row.clock_ghz, row.rival_clock_ghz)
-                                 ? fmt::format(" ({:.1f} and {:.1f} GHz)", row.clock_ghz, row.rival_clock_ghz)
-                                 : "";
-  return {
-      .topic = "targets",
-      .table = fmt::format("Targets: {}{}s", row.mode.empty() ? "" : row.mode + " ", row.op),
-      .target = fmt::format("{}{}{} at {}, against {}{}", row.filter, row.hash == "fold" ? " with fold" : "",
-                            row.isa.empty() ? "" : " on " + row.isa, BytesText(row.budget_bytes),
-                            row.rival.empty() ? "n/a" : row.rival, clocks),
-      .bound = fmt::format("{} {}", row.measure == "speed" ? "speed >=" : "time <=", Digits(row.bound)),
-      .measured = row.ratio,
-      .verdict = row.verdict,
-      .noise = row.noise};
+// By how much the figure lies on the wrong side of its bound, as a share.
+double Shortfall(const TargetRow& row) {
+  return row.ratio.value > 0
+             ? (row.WantsMore() ? 1 - row.ratio.value / row.bound : row.ratio.value / row.bound - 1)
+             : 0;
 }
 
-Record TargetLine(const StudyTarget& target) {
-  return Record{}.Set("target", target.target).Set("bound", target.bound).Set("measured", target.measured);
+Record TargetLine(const TargetRow& row) {
+  const bool of_rival = row.target.empty();
+  const std::string calls = row.batch > 1 ? fmt::format(" in batches of {}", row.batch)
+                            : row.mode == "batch" || row.mode.empty() ? ""
+                                                                      : ", " + row.mode;
+  const std::string what =
+      fmt::format("{}{}{}: {}s{} at {}", row.filter, row.hash == "fold" ? " with fold" : "",
+                  row.isa.empty() ? "" : " on " + row.isa, row.op, calls, BytesText(row.budget_bytes));
+  std::string measured = FigureText(row.ratio, of_rival ? "ratio" : "");
+  if (of_rival) measured += fmt::format(" as {} as {}", row.WantsMore() ? "fast" : "long", row.rival);
+  if (ClocksDiffer(row.clock_ghz, row.rival_clock_ghz))
+    measured += fmt::format(" ({:.1f} and {:.1f} GHz)", row.clock_ghz, row.rival_clock_ghz);
+  return Record{}
+      .Set("target", of_rival ? what : row.target)
+      .Set("measured", row.note.empty() ? measured : "n/a: " + row.note)
+      .Set("wanted", fmt::format("at {} {}{}", row.WantsMore() ? "least" : "most", Digits(row.bound),
+                                 of_rival ? "×" : ""))
+      .Set("verdict", row.verdict == Verdict::kFails
+                          ? fmt::format("MISSED by {}%", Digits(100 * Shortfall(row), 2))
+                      : row.verdict == Verdict::kNotMeasured ? "n/a"
+                                                             : TargetWord(row.verdict));
 }
 
-void AddTargets(std::vector<StudyTarget> targets, const std::string& note, Verdicts& verdicts) {
-  std::ranges::stable_sort(targets, {}, Severity<StudyTarget>);
-  verdicts.tallies.insert(verdicts.tallies.begin(), "Targets: " + Tally(targets) + ".");
-  for (const auto& alike : Group(targets, &StudyTarget::table)) {
-    Table& table = verdicts.tables.emplace_back(Table{"targets", alike[0].table});
-    for (const StudyTarget& target : alike) {
-      table.rows.push_back(
-          TargetLine(target).Set("verdict", target.verdict.empty() ? "n/a" : target.verdict));
-      if (!std::isnan(target.noise)) table.rows.back().Set("A/A noise", target.noise);
-    }
+void AddTargets(std::vector<TargetRow> targets, Verdicts& verdicts) {
+  std::ranges::stable_sort(targets, {}, [](const TargetRow& row) {
+    return std::pair(Severity(row), row.verdict == Verdict::kFails ? -Shortfall(row) : 0);
+  });
+  verdicts.tallies.insert(verdicts.tallies.begin(),
+                          fmt::format("Of {} targets: {}.", targets.size(), Tally(targets, kTargetWords)));
+  const auto title = [](const TargetRow& row) {
+    return "Targets: " + (row.target.empty()
+                              ? fmt::format("{}{}s", row.mode.empty() ? "" : row.mode + " ", row.op)
+                              : row.topic);
+  };
+  for (const auto& alike : Group(targets, title)) {
+    Table& table = verdicts.tables.emplace_back(Table{"targets", title(alike[0])});
+    std::ranges::transform(alike, std::back_inserter(table.rows), TargetLine);
   }
-  verdicts.tables.back().note =
-      note + "Speed and time are multiples of the rival's. Unclear: the 95% interval includes the bound.";
-  const size_t missed = std::ranges::count(targets, "missed", &StudyTarget::verdict);
-  verdicts.misses.title =
-      missed > kMostMisses ? fmt::format("The first {} missed targets", kMostMisses) : "Missed targets";
-  for (size_t i = 0; i < std::min(missed, kMostMisses); ++i)
-    verdicts.misses.rows.push_back(TargetLine(targets[i]));
+  verdicts.tables.back().note = "Unclear: the 95% interval includes the bound.";
+  const size_t missed = std::ranges::count(targets, Verdict::kFails, &TargetRow::verdict);
+  verdicts.misses.title = missed > kMostMisses
+                              ? fmt::format("The {} targets that were missed by the most", kMostMisses)
+                              : "Missed targets";
+  std::ranges::transform(std::span(targets).first(std::min(missed, kMostMisses)),
+                         std::back_inserter(verdicts.misses.rows), TargetLine);
 }
 
 }  // namespace
 
-Verdicts VerdictsOf(std::span<const Record> records, std::vector<TableRow>& rows) {
+Verdicts VerdictsOf(std::span<const Record> records) {
   Verdicts verdicts;
   for (const auto& claims : Group(All<ClaimRow>(records), &ClaimRow::study)) AddClaims(claims, verdicts);
-  std::vector<StudyTarget> targets;
-  std::string note;
-  const std::vector<TargetRow> speeds = All<TargetRow>(records);
-  std::ranges::transform(speeds, std::back_inserter(targets), AsStudyTarget);
-  for (const auto& alike : Group(speeds, &TargetRow::note)) {
-    if (!alike[0].note.empty()) note += "n/a: " + alike[0].note + ".\n";
-  }
-  // Version 1 gave no row a role, so there a target is a row that reads as one.
-  std::erase_if(rows, [&](const TableRow& row) {
-    try {
-      if (row.role != kTargetRole && !row.role.empty()) return false;
-      targets.push_back(Decode<StudyTarget>(row));
-      return true;
-    } catch (const BadInput&) {
-      return false;
-    }
-  });
-  if (!targets.empty()) AddTargets(targets, note, verdicts);
+  if (const std::vector<TargetRow> targets = All<TargetRow>(records); !targets.empty())
+    AddTargets(targets, verdicts);
   return verdicts;
 }
 

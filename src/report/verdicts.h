@@ -7,11 +7,10 @@ namespace lb {
 
 struct Verdicts {
   Sentences tallies;
-  Table misses;  // the first few targets that were missed
+  Table misses;  // the targets that were missed by the most
   std::vector<Table> tables;
 };
 
-// Takes the studies' targets out of `rows`.
-Verdicts VerdictsOf(std::span<const Record> records, std::vector<TableRow>& rows);
+Verdicts VerdictsOf(std::span<const Record> records);
 
 }  // namespace lb

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "base/error.h"
 #include "base/units.h"
@@ -20,6 +21,10 @@ struct FieldWriter {
   }
   void operator()(const uint64_t* count) {
     stored.SetValue(columns[0], *count == 0 && field.domain.least > 0 ? Value() : Value(*count));
+  }
+  void operator()(EnumMember choice) {
+    const std::string word = WordIn(field.domain, *choice.number);
+    (*this)(&word);
   }
   void operator()(const bool* flag) { stored.Set(columns[0], *flag); }
   void operator()(const std::optional<uint64_t>* count) { stored.Set(columns[0], *count); }
@@ -80,9 +85,14 @@ struct FieldReader {
     if (held == nullptr) return;
     *text = *held;
     const char* choices = field.domain.choices;
-    if (choices != nullptr && fmt::format("|{}|", choices).find('|' + *text + '|') == std::string::npos) {
+    if (choices != nullptr && (text->find('|') != std::string::npos ||
+                               fmt::format("|{}|", choices).find('|' + *text + '|') == std::string::npos))
       Refuse(columns[0], fmt::format("not one of {}", choices));
-    }
+  }
+  void operator()(EnumMember choice) const {
+    std::string word;
+    (*this)(&word);
+    for (*choice.number = 0; WordIn(field.domain, *choice.number) != word;) ++*choice.number;
   }
   void operator()(bool* flag) const {
     const uint64_t value = Whole().value_or(*flag);
@@ -121,6 +131,13 @@ struct FieldReader {
 };
 
 }  // namespace
+
+std::string WordIn(const Domain& words, size_t number) {
+  std::istringstream all(words.choices);
+  std::string word;
+  while (number-- > 0) std::getline(all, word, '|');
+  return word;
+}
 
 std::vector<std::string> Field::Columns() const {
   if (std::holds_alternative<Record*>(member)) return {};

@@ -13,11 +13,12 @@
 
 namespace lb {
 
-// The values that a field may hold, and how it is stored.
+// The values that a field may hold, their unit, and how they are stored.
 struct Domain {
   double least = -1e19;
   double most = 1e19;
-  const char* choices = nullptr;  // of a text, split by '|'
+  std::string_view unit;
+  const char* choices = nullptr;  // split by '|': the words of a text, or of an enum's values from 1 on
   bool required = false;
   bool keeps_empty = false;      // an empty text is stored as one, and not as "not measured"
   bool omitted = false;          // without a value it has no column
@@ -26,6 +27,11 @@ struct Domain {
 
   constexpr Domain Required() const { return With(&Domain::required); }
   constexpr Domain Omitted() const { return With(&Domain::omitted); }
+  constexpr Domain In(std::string_view name) const {
+    Domain copy = *this;
+    copy.unit = name;
+    return copy;
+  }
   constexpr Domain StoredAs(const char* name, const char* ends_prefix = nullptr) const {
     Domain copy = *this;
     copy.column = name;
@@ -46,17 +52,34 @@ inline constexpr Domain kName = {.required = true};
 inline constexpr Domain kText = {.keeps_empty = true};
 inline constexpr Domain kAmount = {.least = 0};
 inline constexpr Domain kPositive = {.least = 1e-19};
-inline constexpr Domain kShare = {.least = 0, .most = 1};
+inline constexpr Domain kShare = {.least = 0, .most = 1, .unit = "fraction"};
 inline constexpr Domain kCount = {.least = 1, .most = 0x1p64};  // its 0 is stored as "not measured"
 inline constexpr Domain kWhole = {.least = 0, .most = 0x1p64};
+inline constexpr Domain kFraction = kAny.In(kShare.unit);  // which may lie outside 0 to 1
+inline constexpr Domain kInBytes = kCount.In("bytes");
+inline constexpr Domain kInNs = kPositive.In("ns");
+inline constexpr Domain kAsRatio = kPositive.In("ratio");
+inline constexpr Domain kInBits = kAmount.In("bits");
+inline constexpr Domain kInLines = kAny.In("lines");
 constexpr Domain OneOf(const char* choices) { return {.choices = choices}; }
+
+// An enum's member. Its 0 is "not measured".
+struct EnumMember {
+  template <class Enum>
+  requires std::is_enum_v<Enum> &&(sizeof(Enum) == 1) EnumMember(Enum* member)
+      : number(reinterpret_cast<uint8_t*>(member)) {}
+  uint8_t* number;
+};
+
+// The word that is stored for an enum's value; empty for 0.
+std::string WordIn(const Domain& words, size_t number);
 
 // NaN, an empty text, list or optional are "not measured". An Estimate is three columns. A Record takes all
 // the columns that no other field names.
 struct Field {
   const char* name;
   std::variant<std::string*, bool*, uint64_t*, std::optional<uint64_t>*, double*, Estimate*,
-               std::vector<double>*, Counts*, Record*>
+               std::vector<double>*, Counts*, Record*, EnumMember>
       member;
   Domain domain;
   const char* meaning;

@@ -47,6 +47,11 @@ struct Record {
   // A field that is missing reads as not measured.
   const Value& Get(std::string_view name) const;
   std::optional<double> Number(std::string_view name) const;
+  // NAME, NAME_low and NAME_high.
+  Estimate Interval(const std::string& name) const {
+    return {Number(name).value_or(NAN), Number(name + "_low").value_or(NAN),
+            Number(name + "_high").value_or(NAN)};
+  }
   // As CSV spells it: numbers in full, lists split by spaces, and nothing for "not measured".
   std::string Text(std::string_view name) const;
 };

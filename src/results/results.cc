@@ -25,7 +25,7 @@ std::string CsvCell(const Record& record, std::string_view column) {
 std::vector<Record> OfType(std::span<const Record> records, std::string_view type) {
   std::vector<Record> chosen;
   for (const Record& record : records) {
-    if (record.type == type) chosen.push_back(record);
+    if (type.empty() ? !record.Text("table").empty() : record.type == type) chosen.push_back(record);
   }
   return chosen;
 }

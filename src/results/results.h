@@ -9,7 +9,7 @@
 
 namespace lb {
 
-inline constexpr uint64_t kSchemaVersion = 1;
+inline constexpr uint64_t kSchemaVersion = 2;
 
 struct Results {
   Record machine{"machine"};  // a Machine, as stored
@@ -18,6 +18,7 @@ struct Results {
   std::string path;      // where it was read from; not stored
 };
 
+// For the type "", the rows of all tables, whatever their type.
 std::vector<Record> OfType(std::span<const Record> records, std::string_view type);
 
 // Groups rows whose `key` is equal, in the order of first appearance. The key is a member or a function.

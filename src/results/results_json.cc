@@ -10,6 +10,7 @@
 #include "results/results.h"
 #include "results/schema.h"
 #include "results/timing.h"
+#include "results/version1.h"
 
 namespace lb {
 namespace {
@@ -66,12 +67,24 @@ Record ToRecord(std::string type, const Json& object, const std::string& where) 
   return record;
 }
 
+// "sectored/isa:avx2/op:lookup/...", as Google Benchmark would name it.
+std::string BenchmarkName(const TimingRow& timing) {
+#define LB_NAME(Type, name, ...) #name,
+  constexpr const char* kColumns[] = {LB_TIMING_IDENTITY(LB_NAME) "load"};
+#undef LB_NAME
+  const Record record = timing;
+  std::string name = timing.filter;
+  for (const std::string column : std::span(kColumns).subspan(1)) {
+    if (!record.Text(column).empty()) name += '/' + column + ':' + record.Text(column);
+  }
+  return name;
+}
+
 // One entry for each round, which compare.py's U test needs, and then their median.
 void AddBenchmarks(const TimingRow& timing, Json& benchmarks) {
   // Rows from before CPU time was measured have no such entries.
   if (timing.samples.empty() || timing.cpu_samples.size() != timing.samples.size()) return;
-  const std::string name =
-      BenchmarkName(ReaderOf(timing)) + (timing.load > 0 ? fmt::format("/load:{}", timing.load) : "");
+  const std::string name = BenchmarkName(timing);
   const auto add = [&](const char* suffix, const char* run_type, double ns, double cpu_ns) -> Json& {
     return benchmarks.emplace_back(Json{{"name", name + suffix},
                                         {"run_name", name},
@@ -108,8 +121,9 @@ Json Context(const Record& stored) {
 Results FromJson(const Json& json, const std::string& path) {
   if (!json.contains("linebench")) throw BadInput(fmt::format("'{}' is not a linebench result", path));
   const Json& section = json.at("linebench");
-  if (const Json& version = section.at("schema_version"); version != kSchemaVersion) {
-    throw BadInput(fmt::format("'{}' has schema version {}, and this linebench reads version {}", path,
+  const Json& version = section.at("schema_version");
+  if (version != 1 && version != kSchemaVersion) {
+    throw BadInput(fmt::format("'{}' has schema version {}, and this linebench reads versions up to {}", path,
                                version.dump().substr(0, 20), kSchemaVersion));
   }
   Results results{ToRecord("machine", section.at("machine"), fmt::format("'{}'", path)),
@@ -119,6 +133,13 @@ Results FromJson(const Json& json, const std::string& path) {
   for (const Json& record : section.at("records").get_ref<const Json::array_t&>()) {
     const std::string where = fmt::format("'{}', record {}", path, results.records.size() + 1);
     results.records.push_back(ToRecord(record.at("type").get<std::string>(), record, where));
+  }
+  if (version != 1) return results;
+  UpgradeVersion1(results.records);
+  try {
+    std::ranges::for_each(results.records, CheckRecord);
+  } catch (const BadInput& fault) {
+    throw BadInput(fmt::format("'{}' has a damaged target: {}", path, fault.what()));
   }
   return results;
 }

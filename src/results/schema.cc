@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <functional>
 
 #include "base/error.h"
@@ -11,19 +12,33 @@
 #include "results/lines.h"
 #include "results/machine.h"
 #include "results/study.h"
+#include "results/tables.h"
+#include "results/version1.h"
 
 namespace lb {
 namespace {
 
+using Fields = std::vector<Field>;
+
+struct RecordType {
+  std::string_view name;
+  void (*with_fields)(const std::function<void(const Fields&)>& use);  // those of a new row
+};
+
 template <class... Row>
-void VisitTypes(const std::function<void(std::string_view type, std::span<const Field>)>& visit) {
-  (visit(Row::kType, Row().Fields()), ...);
-}
+constexpr std::array<RecordType, sizeof...(Row)> kTypes = {
+    RecordType{Row::kType, [](const std::function<void(const Fields&)>& use) { use(Row().Fields()); }}...};
 
 constexpr auto kEveryType =
-    VisitTypes<Machine, Input, TimingRow, ReaderRow, Question, AdviceRow, AdviceVariant, CostPoint,
-               StoreLevel, TargetRow, LinesRow, CalibrationRow, ClaimRow, ComparisonRow, TableRow,
-               StoredChart, StoredPoint, Finding, Warning>;
+    kTypes<Machine, Input, TimingRow, ReaderRow, Question, AdviceRow, AdviceVariant, CostPoint, StoreLevel,
+           TargetRow, LinesRow, CalibrationRow, ClaimRow, ComparisonRow, Finding, Warning, Listing, Check,
+           Evidence, BreakEvenRow, StudyTiming, StudyLines, LayoutRow, GrowthRow, GrownRow, SplitRow,
+           RangeLevelRow, StoredRow, StoredChart, StoredPoint>;
+
+void WithFieldsOf(std::string_view type, const std::function<void(const Fields&)>& use) {
+  const auto* known = std::ranges::find(kEveryType, type, &RecordType::name);
+  if (known != kEveryType.end()) known->with_fields(use);
+}
 
 // Advice shares these columns, but on growth it lacks some, and for "no filter" its time is 0.
 void CheckTiming(const TimingRow& row) {
@@ -37,29 +52,37 @@ void CheckTiming(const TimingRow& row) {
 }  // namespace
 
 bool IsKnownType(std::string_view type) {
-  bool known = false;
-  kEveryType([&](std::string_view each, std::span<const Field> /*fields*/) { known |= each == type; });
-  return known;
+  return std::ranges::count(kEveryType, type, &RecordType::name) != 0;
 }
 
 void CheckRecord(const Record& record) {
-  kEveryType([&](std::string_view type, std::span<const Field> fields) {
-    if (type == record.type) DecodeFields(record, fields);
-  });
+  WithFieldsOf(record.type, [&](const Fields& fields) { DecodeFields(record, fields); });
   for (const TimingRow& row : All<TimingRow>({&record, 1})) CheckTiming(row);
-  StudyTargets({&record, 1});
+}
+
+Units UnitsOf(std::string_view type) {
+  Units units;
+  WithFieldsOf(type, [&](const Fields& fields) {
+    for (const Field& field : fields) {
+      for (const std::string& column : field.Columns()) units[column] = field.domain.unit;
+    }
+  });
+  return units;
 }
 
 std::vector<Record> DescribeColumns() {
   std::vector<Record> rows;
-  kEveryType([&](std::string_view type, std::span<const Field> fields) {
-    for (const Field& field : fields) {
-      const std::string columns = fmt::to_string(fmt::join(field.Columns(), " "));
-      rows.push_back(TableRow{"list", fmt::format("Columns of `{}`", type)}
-                         .Add("column", columns.empty() ? "..." : columns)
-                         .Add("meaning", field.meaning));
-    }
-  });
+  for (const RecordType& type : kEveryType) {
+    type.with_fields([&](const Fields& fields) {
+      for (const Field& field : fields) {
+        const std::string columns = fmt::to_string(fmt::join(field.Columns(), " "));
+        rows.push_back(Listing{.table = fmt::format("Columns of `{}`", type.name),
+                               .column = columns.empty() ? "..." : columns,
+                               .unit = std::string(field.domain.unit),
+                               .meaning = field.meaning});
+      }
+    });
+  }
   return rows;
 }
 

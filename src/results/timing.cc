@@ -1,8 +1,28 @@
 #include "results/timing.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <set>
 
 namespace lb {
+namespace {
+
+// "lsm:files=300,zipf=1" and "lsm:zipf=1,files=300" are one workload.
+std::string WithSortedParameters(const std::string& label) {
+  size_t end = label.find(':');
+  const std::string name = label.substr(0, end);
+  std::set<std::string> parameters;
+  while (end != std::string::npos) {
+    const size_t start = end + 1;
+    end = label.find(',', start);
+    parameters.insert(label.substr(start, end - start));
+  }
+  return fmt::format("{}:{}", name, fmt::join(parameters, ","));
+}
+
+}  // namespace
 
 ReaderRow ReaderOf(const TimingRow& row) {
   ReaderRow reader;
@@ -13,16 +33,16 @@ ReaderRow ReaderOf(const TimingRow& row) {
   return reader;
 }
 
-std::string BenchmarkName(const ReaderRow& identity) {
-#define LB_NAME(Type, name, ...) #name,
-  constexpr const char* kColumns[] = {LB_TIMING_IDENTITY(LB_NAME)};
-#undef LB_NAME
-  const Record record = identity;
-  std::string name = identity.filter;
-  for (const std::string column : std::span(kColumns).subspan(1)) {
-    if (!record.Text(column).empty()) name += '/' + column + ':' + record.Text(column);
-  }
-  return name;
+// As text, since NaN equals nothing. A run may time both hashes of integers, in rounds of their own, while a
+// plug-in with a hash of its own shares the others' rounds.
+std::string SettingKey(const TimingRow& row) {
+  return fmt::format("{}\n{}\n{}\n{} {} {} {} {} {} {}", row.op, WithSortedParameters(row.workload), row.mode,
+                     row.hit_rate, row.batch, row.threads, row.load, row.keys, row.budget_bytes,
+                     row.hash == "fold");
+}
+
+std::string RowKey(const TimingRow& row) {
+  return fmt::format("{}\n{}\n{}\n{}", WithSortedParameters(row.filter), row.isa, row.hash, SettingKey(row));
 }
 
 std::vector<double> ByTrial(std::span<const double> by_round, const TimingRow& row) {

@@ -6,7 +6,7 @@
 namespace lb {
 
 // clang-format off
-// Together these tell one row from every other of its run.
+// What was timed, which a row shares with its threads' rows.
 #define LB_TIMING_IDENTITY(F) \
   F(std::string, filter, kName, "the filter, as --filter named it") \
   F(std::string, isa, kAny, "the instruction set that the kernel was compiled for") \
@@ -14,89 +14,72 @@ namespace lb {
   F(std::string, mode, kAny, "how it was called: batch, single or latency") \
   F(std::string, hash, kAny, "the keys' hash; own, if the filter hashes their bytes itself") \
   F(uint64_t, keys, kCount, "keys stored") \
-  F(uint64_t, bytes, kWhole, "all the memory of the filter or filters") \
-  F(double, bits_per_key, kAmount, "the same, in bits a key") \
+  F(uint64_t, bytes, kWhole.In("bytes"), "all the memory of the filter or filters") \
+  F(double, bits_per_key, kInBits, "the same, in bits a key") \
   F(double, hit_rate, kShare, "the share of queries that are for stored keys") \
   F(uint64_t, batch, kCount, "keys a call") \
   F(uint64_t, threads, kCount, "threads that did the work", 1) \
-  F(uint64_t, page_size, kCount, "bytes a page, as obtained") \
+  F(uint64_t, page_size, kInBytes, "bytes a page, as obtained") \
   F(std::string, workload, kAny, "the workload, as --workload named it")
 
 #define LB_TIMING(F) \
   LB_TIMING_IDENTITY(F) \
   F(std::optional<uint64_t>, seed, kWhole, "of the keys and queries") \
   F(std::optional<uint64_t>, k, kWhole, "bits set a key") \
-  F(Estimate, ns, kAmount.Required().StoredAs("ns_per_op", "ns_"), "nanoseconds an operation: the trials' median, with an interval for this run alone") \
-  F(double, hash_ns, kPositive, "nanoseconds to hash a key's bytes, which the time leaves out") \
+  F(Estimate, ns, kAmount.In("ns").Required().StoredAs("ns_per_op", "ns_"), "nanoseconds an operation: the trials' median, with an interval for this run alone") \
+  F(double, hash_ns, kInNs, "nanoseconds to hash a key's bytes, which the time leaves out") \
   F(Estimate, fpr, kShare, "the false-positive rate, counted") \
-  F(double, fpr_model, kAmount, "the rate that the design's model predicts") \
+  F(double, fpr_model, kAmount.In("fraction"), "the rate that the design's model predicts") \
   F(std::optional<uint64_t>, positives, kWhole, "yes answers in one pass over the timed queries") \
   F(uint64_t, queries, kCount, "timed queries") \
   F(std::optional<uint64_t>, fpr_queries, kWhole, "absent keys that the rate was counted on") \
-  F(Estimate, speedup, kPositive, "times as fast as on another instruction set") \
+  F(Estimate, speedup, kAsRatio, "times as fast as on another instruction set") \
   F(std::string, speedup_over, kAny, "that instruction set") \
   F(double, mops, kPositive, "million operations a second, over all threads") \
-  F(Estimate, scaling, kPositive, "throughput over one thread's") \
+  F(Estimate, scaling, kAsRatio, "throughput over one thread's") \
   F(bool, unstable, kAny, "1 if the time's interval is wider than 5% either way") \
-  F(double, noise, kAmount, "A/A noise: how far two copies of one candidate differed, as a share") \
-  F(double, harness_ns, kPositive, "nanoseconds of the same loop with no filter; not subtracted") \
+  F(double, noise, kAmount.In("fraction"), "A/A noise: how far two copies of one candidate differed, as a share") \
+  F(double, harness_ns, kInNs, "nanoseconds of the same loop with no filter; not subtracted") \
   F(std::string, kernel, kAny, "the kernel's variant that the most trials chose") \
   F(std::string, prefetch, kAny, "the cache that it prefetches into, and how many keys ahead") \
   F(std::string, level, kAny, "the nearest cache that has room for the budget") \
-  F(uint64_t, budget_bytes, kCount, "the memory that every candidate was allowed") \
+  F(uint64_t, budget_bytes, kInBytes, "the memory that every candidate was allowed") \
   F(uint64_t, parts, kCount, "filters that the keys are divided among", 1) \
   F(bool, tests_keys, kAny, "0 for a floor, which loads lines and tests nothing", true) \
-  F(double, work_bytes_per_key, kAmount, "a build's working memory") \
-  F(std::vector<double>, samples, kPositive, "nanoseconds an operation, in each round of each trial in turn") \
-  F(double, l1_expected, kAny, "L1 misses a lookup that the sizes predict") \
-  F(double, l2_expected, kAny, "the same for L2") \
-  F(double, l3_expected, kAny, "the same for L3") \
+  F(double, work_bytes_per_key, kAmount.In("bytes per key"), "a build's working memory") \
+  F(std::vector<double>, samples, kInNs, "nanoseconds an operation, in each round of each trial in turn") \
+  F(double, l1_expected, kInLines, "L1 misses a lookup that the sizes predict") \
+  F(double, l2_expected, kInLines, "the same for L2") \
+  F(double, l3_expected, kInLines, "the same for L3") \
   F(Counts, counts, kAmount.StoredAs("counters"), "pmu, or why there are no counts; the counts follow it") \
-  F(std::vector<double>, cpu_samples, kAmount, "CPU nanoseconds an operation, in each round, over all threads") \
+  F(std::vector<double>, cpu_samples, kAmount.In("ns"), "CPU nanoseconds an operation, in each round, over all threads") \
   F(std::string, parameters, kAny, "the filter with every parameter as built") \
   F(std::string, abilities, kAny, "static, or those of inserts, deletes and ranges that the design takes") \
-  F(double, lines_model, kAmount, "cache lines a lookup, by the design's model") \
+  F(double, lines_model, kAmount.In("lines"), "cache lines a lookup, by the design's model") \
   F(double, load, kShare, "inserts and deletes: the share of the filter's capacity in use") \
   F(Estimate, wasted_reads, kAmount, "lsm: files a read passed that do not hold its key, counted") \
-  F(double, ns_p50, kAmount, "lsm: the median latency of one call, which is a batch of reads") \
-  F(double, ns_p99, kAmount, "lsm: its 99th percentile") \
-  F(double, clock_ns, kAmount, "lsm: what reading the clock adds to those two") \
-  F(Estimate, gain, kPositive, "join: the time with no filter over the time with this one") \
-  F(Estimate, gain_with_build, kPositive, "join: the same, with the filter's build added to its time") \
-  F(std::vector<double>, reference_ns, kPositive, "the median times of three fixed loops in the same rounds") \
-  F(double, clock_ghz, kPositive, "the core's clock just after the work, by a timed loop: the rounds' median") \
-  F(double, clock_cycles, kAmount, "the time in cycles of that clock") \
+  F(double, ns_p50, kAmount.In("ns"), "lsm: the median latency of one call, which is a batch of reads") \
+  F(double, ns_p99, kAmount.In("ns"), "lsm: its 99th percentile") \
+  F(double, clock_ns, kAmount.In("ns"), "lsm: what reading the clock adds to those two") \
+  F(Estimate, gain, kAsRatio, "join: the time with no filter over the time with this one") \
+  F(Estimate, gain_with_build, kAsRatio, "join: the same, with the filter's build added to its time") \
+  F(std::vector<double>, reference_ns, kInNs, "the median times of three fixed loops in the same rounds") \
+  F(double, clock_ghz, kPositive.In("GHz"), "the core's clock just after the work, by a timed loop: the rounds' median") \
+  F(double, clock_cycles, kAmount.In("cycles"), "the time in cycles of that clock") \
   F(uint64_t, trials, kCount, "trials, each with its own pages and tuning, across which intervals are taken") \
   F(uint64_t, looks, kCount, "points at which trials could have ended; the intervals hold at all of them together", 1) \
-  F(std::vector<double>, trial_ns, kPositive, "nanoseconds an operation, in each trial") \
-  F(std::vector<double>, trial_reference_ns, kPositive, "the same for each of the fixed loops in turn") \
-  F(Estimate, over_baseline, kPositive, "the time over the baseline's, on the same instruction set if it has that") \
+  F(std::vector<double>, trial_ns, kInNs, "nanoseconds an operation, in each trial") \
+  F(std::vector<double>, trial_reference_ns, kInNs, "the same for each of the fixed loops in turn") \
+  F(Estimate, over_baseline, kAsRatio, "the time over the baseline's, on the same instruction set if it has that") \
   F(std::string, baseline, kAny, "the filter that --baseline named")
 
 #define LB_READER(F) \
   LB_TIMING_IDENTITY(F) \
-  F(uint64_t, budget_bytes, kCount, "as in the timing row") \
+  F(uint64_t, budget_bytes, kInBytes, "as in the timing row") \
   F(uint64_t, thread, kWhole, "which thread, from 0") \
   F(uint64_t, cpu, kWhole, "the CPU that it was pinned to") \
-  F(Estimate, ns, kPositive.StoredAs("ns_per_op", "ns_"), "its own nanoseconds an operation, without waits") \
+  F(Estimate, ns, kInNs.StoredAs("ns_per_op", "ns_"), "its own nanoseconds an operation, without waits") \
   F(Counts, counts, kAmount.StoredAs("counters"), "as in the timing row, for this thread")
-
-#define LB_TARGET(F) \
-  F(std::string, filter, kName, "our filter") \
-  F(std::string, isa, kText, "its instruction set") \
-  F(std::string, op, kAny, "what was timed") \
-  F(std::string, mode, kAny, "how it was called") \
-  F(uint64_t, budget_bytes, kCount, "the size") \
-  F(std::string, rival, kAny, "what it is set against") \
-  F(std::string, measure, OneOf("speed|time"), "whether the ratio is of speeds, or of times") \
-  F(double, bound, kPositive, "the least speed, or the most time, that meets the target") \
-  F(Estimate, ratio, kPositive, "ours over the rival's") \
-  F(double, noise, kAmount, "A/A noise") \
-  F(std::string, verdict, OneOf("met|missed|unclear"), "met, missed or unclear") \
-  F(std::string, note, kAny, "why there is no verdict") \
-  F(std::string, hash, kAny, "our filter's hash") \
-  F(double, clock_ghz, kPositive, "as in our filter's timing row") \
-  F(double, rival_clock_ghz, kPositive, "as in the rival's")
 // clang-format on
 
 // One filter, on one instruction set, in one workload.
@@ -112,16 +95,14 @@ struct ReaderRow {
   LB_RECORD(ReaderRow, "reader", "", LB_READER)
 };
 
-// A speed target of `targets`.
-struct TargetRow {
-  LB_RECORD(TargetRow, "target", "", LB_TARGET)
-};
-
 // A reader with the row's identity.
 ReaderRow ReaderOf(const TimingRow& row);
 
-// "sectored/isa:avx2/op:lookup/...": the identity, as Google Benchmark would name it.
-std::string BenchmarkName(const ReaderRow& identity);
+// What was asked for, apart from the filter. One run times the rows of a setting in the same rounds.
+std::string SettingKey(const TimingRow& row);
+// The one identity of a row, within its run and between runs. The bytes and pages that it obtained are no
+// part of it, and nor is the order in which parameters were written.
+std::string RowKey(const TimingRow& row);
 
 // From a figure for each of the row's rounds, each trial's median. A result from before trials were recorded
 // gives its rounds.

@@ -1,13 +1,14 @@
 // The one rule for verdicts: a statement holds, or fails, only if the whole interval says so.
 #pragma once
 
-#include <cstdint>
-
-#include "base/statistics.h"
+#include "results/fields.h"
 
 namespace lb {
 
-enum class Verdict : uint8_t { kHolds, kFails, kUnclear };
+// Only a published claim can be near, or true by construction.
+enum class Verdict : uint8_t { kNotMeasured, kHolds, kFails, kUnclear, kNear, kByConstruction };
+inline constexpr Domain kTargetWords = OneOf("met|missed|unclear");
+inline constexpr Domain kClaimWords = OneOf("holds|fails|unclear|near|by construction");
 
 // The values that meet a statement, both ends included.
 struct Bound {
@@ -25,8 +26,7 @@ Verdict Judge(const Estimate& measured, Bound bound);
 inline bool AboveOne(const Estimate& ratio) { return Judge(ratio, AtMost(1)) == Verdict::kFails; }
 inline bool BelowOne(const Estimate& ratio) { return Judge(ratio, AtLeast(1)) == Verdict::kFails; }
 
-constexpr const char* TargetWord(Verdict verdict) {
-  return verdict == Verdict::kHolds ? "met" : verdict == Verdict::kFails ? "missed" : "unclear";
-}
+inline std::string TargetWord(Verdict verdict) { return WordIn(kTargetWords, static_cast<size_t>(verdict)); }
+inline std::string ClaimWord(Verdict verdict) { return WordIn(kClaimWords, static_cast<size_t>(verdict)); }
 
 }  // namespace lb

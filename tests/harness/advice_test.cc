@@ -97,7 +97,7 @@ TEST_CASE("with a rate and a miss cost, no candidate wins by memory that the oth
   const Candidates ranked = Ranking(question, SizedForARate());
   CHECK(ranked[0].filter == "ribbon");
   for (const AdviceRow& row : std::span(ranked).subspan(1))
-    CHECK(row.standing == (row.tests_keys ? kLarger : kDearer));
+    CHECK(row.standing == (row.tests_keys ? Standing::kLarger : Standing::kDearer));
   CheckSays(Said(question, SizedForARate()),
             "Of those that need more, the nearest is solved, at 10.8 bits per key");
 }
@@ -105,7 +105,7 @@ TEST_CASE("with a rate and a miss cost, no candidate wins by memory that the oth
 TEST_CASE("with a rate alone, advice names the fastest and the smallest") {
   Candidates rows = SizedForARate();
   rows.push_back(MadeUpCandidate("word", 1, 0.004, 9));
-  rows.back().standing = kMisses;
+  rows.back().standing = Standing::kMisses;
   const std::string text = Said({.keys = 1000, .rate = 0.001}, rows);
   CheckSays(text, "Pick sectored in 1988 bytes");
   CheckSays(text, "The smallest that meets the rate is ribbon, at 10.6 bits per key, which costs 4.5");
@@ -127,8 +127,8 @@ TEST_CASE("no false positive seen is not a rate of zero") {
   for (AdviceRow& row : rows) row.fpr = Rate(0, 100);
   const Candidates ranked = Ranking(Costing(2e6), rows);
   CHECK(ranked[0].total.high > 70000);
-  CHECK(ranked[1].standing == kTie);
-  CHECK(Ranking(Costing(0), rows).at(1).standing == kDearer);
+  CHECK(ranked[1].standing == Standing::kTie);
+  CHECK(Ranking(Costing(0), rows).at(1).standing == Standing::kDearer);
 }
 
 TEST_CASE("totals are compared trial by trial, so a slow spell that all share hides nothing") {
@@ -141,9 +141,9 @@ TEST_CASE("totals are compared trial by trial, so a slow spell that all share hi
   Candidates apart = rows;
   slow_down(rows[1], 1);
   REQUIRE(rows[0].ns.high > rows[1].ns.low);
-  CHECK(Ranking(Costing(1000), rows).at(1).standing == kDearer);
+  CHECK(Ranking(Costing(1000), rows).at(1).standing == Standing::kDearer);
   slow_down(apart[1], 0);
-  CHECK(Ranking(Costing(1000), apart).at(1).standing == kTie);
+  CHECK(Ranking(Costing(1000), apart).at(1).standing == Standing::kTie);
 }
 
 TEST_CASE("the answer to a baseline is switch only where another is surely cheaper") {
@@ -170,7 +170,7 @@ TEST_CASE("the answer to a baseline is switch only where another is surely cheap
   CHECK_FALSE(SwitchUnclear(rows, Costing(20100, "quick")));
   CheckSays(Said(Costing(20100, "middle"), rows), "we cannot tell that a switch would pay");
 
-  rows[0].standing = kMisses;
+  rows[0].standing = Standing::kMisses;
   Question plugged = Costing(0, "quick");
   plugged.rate = 0.005;
   plugged.baseline_version = "Theirs 6.29";
@@ -181,7 +181,7 @@ TEST_CASE("the answer to a baseline is switch only where another is surely cheap
 TEST_CASE("where false positives have no price, a switch does not buy speed with more of them") {
   CHECK(Ranking(Costing(0)).at(0).filter == "quick");
   CHECK(Ranking(Costing(0, "middle")).at(0).filter == "middle");
-  CHECK(Ranking(Costing(0, "middle")).back().standing == kMisses);
+  CHECK(Ranking(Costing(0, "middle")).back().standing == Standing::kMisses);
 }
 
 TEST_CASE("the choice flips at the miss costs that the advice names") {

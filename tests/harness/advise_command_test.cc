@@ -40,7 +40,7 @@ TEST_CASE("advise does not let a coarse design win by rounding, and prices two m
   CHECK(pick.bits_per_key < 10.7);
   CHECK(pick.fpr.high <= 0.001);
   CHECK(pick.total.value == doctest::Approx(pick.ns.value + 80000 * pick.fpr.value + pick.build.value / 5));
-  CHECK(advice.Of("fuse").standing == kLarger);
+  CHECK(advice.Of("fuse").standing == Standing::kLarger);
   CHECK(advice.Says("With two more bits per key, ribbon:bits=1"));
   const AdviceRow larger = All<AdviceVariant>(advice.records).at(0);
   CHECK(larger.allowed_bits == pick.allowed_bits + 2);

@@ -39,10 +39,10 @@ TEST_CASE("the growth study prices every design, and picks among those that keep
   CHECK(std::stod(GrowthCell(rows, "rebuild", "charged_pause_ms")) >= 2621e3);
 
   const auto ranked = All<AdviceRow>(ReadResults(dir.Path("run/results.json")).records);
-  CHECK(ranked.at(0).standing == kPick);
+  CHECK(ranked.at(0).standing == Standing::kPick);
   CHECK(ranked.at(0).reads_per_key == 0);
-  for (const AdviceRow& row : ranked) CHECK((row.standing == kMisses) == (row.fpr_model > 0.01));
-  CHECK(std::ranges::count(ranked, kMisses, &AdviceRow::standing) == 4);
+  for (const AdviceRow& row : ranked) CHECK((row.standing == Standing::kMisses) == (row.fpr_model > 0.01));
+  CHECK(std::ranges::count(ranked, Standing::kMisses, &AdviceRow::standing) == 4);
 }
 
 TEST_CASE("growth claims that no keys can change are by construction, unless they fail") {

@@ -28,18 +28,18 @@ TEST_CASE("a claim of lines is judged on its part above two, and one of bits by 
 
 TEST_CASE("trials build one filter a seed, and account for a block's bits") {
   Progress progress(1);
-  Trials trials(1, 3, kLarge, progress);
-  const Sample closed = trials.Of(kWorst, &Built::ClosedShare, kSmall);
+  SeededBuilds builds(1, 3, kLarge, progress);
+  const Sample closed = builds.Of(kWorst, &Built::ClosedShare, kSmall);
   REQUIRE(closed.size() == 3);
   CHECK(closed.min() < closed.max());
-  CHECK(Mean(trials.Of(kWorst, &Built::Outside, kSmall)) == 0);
-  CHECK(Mean(trials.Of(kOverflow + "z=1", &Built::FieldWidth, kSmall)) == 13);
-  CHECK(Mean(trials.Of(kOverflow + "z=1", &Built::FieldWidth)) == 19);
+  CHECK(Mean(builds.Of(kWorst, &Built::Outside, kSmall)) == 0);
+  CHECK(Mean(builds.Of(kOverflow + "z=1", &Built::FieldWidth, kSmall)) == 13);
+  CHECK(Mean(builds.Of(kOverflow + "z=1", &Built::FieldWidth)) == 19);
   // One standard deviation of 151 blocks' closed count, rounded up, and the bits that a line leaves unused.
   const double least_room = 4 * std::sqrt(0.25 / 151);
-  CHECK(trials.Of(kOverflow + "z=1", &Built::Room).min() > least_room - 0.001);
-  CHECK(trials.Of(kOverflow + "z=1", &Built::Room).max() < least_room + 8.0 / 151);
-  CHECK(std::abs(Mean(trials.Rates(kWorst)) - 0.225) < 0.01);
+  CHECK(builds.Of(kOverflow + "z=1", &Built::Room).min() > least_room - 0.001);
+  CHECK(builds.Of(kOverflow + "z=1", &Built::Room).max() < least_room + 8.0 / 151);
+  CHECK(std::abs(Mean(builds.Rates(kWorst)) - 0.225) < 0.01);
 }
 
 TEST_CASE("the threshold study judges every claim, and a table of the wrong size fails some") {

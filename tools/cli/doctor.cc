@@ -8,7 +8,7 @@ namespace {
 
 int DoctorAction(const Arguments& arguments) {
   PinToCpu(arguments);
-  Output output(arguments, "ledger");
+  Output output(arguments, "check");
   const Counters counters;
   output.Add(Diagnose(Examine(counters), counters));
   if (!arguments.Text("--out").empty()) {

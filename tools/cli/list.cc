@@ -5,16 +5,12 @@
 #include "filters/registry.h"
 #include "plugins/load.h"
 #include "results/schema.h"
-#include "results/study.h"
+#include "results/tables.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 
 namespace lb {
 namespace {
-
-TableRow Listed(const std::string& table, std::string_view name) {
-  return TableRow{"list", table}.Add("name", name);
-}
 
 // A parameter that several share is shown once.
 template <class Owners>
@@ -30,29 +26,31 @@ void ListParameters(const std::string& table, const Owners& owners, Output& outp
     std::string names;
     for (const auto& [owner, parameter] : alike) names += (names.empty() ? "" : ", ") + owner;
     const Parameter& parameter = alike.front().second;
-    output.Add(Listed(table, parameter.name)
-                   .Add("values", parameter.Allowed())
-                   .Add("default", parameter.fallback)
-                   .Add("summary", names + ": " + parameter.summary));
+    output.Add(Listing{.table = table,
+                       .name = parameter.name,
+                       .values = parameter.Allowed(),
+                       .fallback = parameter.fallback,
+                       .summary = names + ": " + parameter.summary});
   }
 }
 
 void ListFilters(Output& output) {
   for (const Design& design : Designs())
-    output.Add(Listed("Filters", design.name).Add("summary", design.summary));
+    output.Add(Listing{.table = "Filters", .name = design.name, .summary = design.summary});
   ListParameters("Parameters, as in --filter blocked:block=64,k=6", Designs(), output);
 }
 
 void ListWorkloads(Output& output) {
   for (const WorkloadKind& kind : Workloads()) {
-    output.Add(Listed(kind.op == "lookup" ? "Workloads" : "Operations beside lookup", kind.name)
-                   .Add("summary", kind.summary));
+    output.Add(Listing{.table = kind.op == "lookup" ? "Workloads" : "Operations beside lookup",
+                       .name = kind.name,
+                       .summary = kind.summary});
   }
   ListParameters("Their parameters, as in --workload lsm:files=300,probes=5", Workloads(), output);
 }
 
 void ListIsas(Output& output) {
-  constexpr std::array<std::string_view, kIsaNames.size()> kSummaries = {
+  constexpr std::array<const char*, kIsaNames.size()> kSummaries = {
       "no vectors, but a popcount instruction",
       "x86, 128 bits",
       "x86, 256 bits",
@@ -63,28 +61,29 @@ void ListIsas(Output& output) {
       "Arm, scalable"};
   for (size_t i = 0; i < kIsaNames.size(); ++i) {
     const auto isa = static_cast<Isa>(i);
-    output.Add(Listed("Instruction sets", IsaName(isa))
-                   .Add("available", isa == BestIsa()   ? "yes, best"
-                                     : IsSupported(isa) ? "yes"
-                                                        : "no")
-                   .Add("summary", kSummaries[i]));
+    output.Add(Listing{.table = "Instruction sets",
+                       .name = std::string(IsaName(isa)),
+                       .available = isa == BestIsa()   ? "yes, best"
+                                    : IsSupported(isa) ? "yes"
+                                                       : "no",
+                       .summary = kSummaries[i]});
   }
 }
 
 void ListHashes(Output& output) {
-  constexpr std::array<std::string_view, kHashNames.size()> kSummaries = {
+  constexpr std::array<const char*, kHashNames.size()> kSummaries = {
       "for 64-bit integers, inside the timed kernel; the default for generated keys",
       "XXH3, before the timing; the default for files", "XXH64, before the timing; Parquet's hash",
       "for 64-bit integers, inside the timed kernel; quicker than mix in single calls, slower in batches"};
   for (size_t i = 0; i < kHashNames.size(); ++i) {
-    output.Add(Listed("Hashes", kHashNames[i]).Add("summary", kSummaries[i]));
+    output.Add(Listing{.table = "Hashes", .name = std::string(kHashNames[i]), .summary = kSummaries[i]});
   }
 }
 
 int List(const Arguments& arguments) {
   LoadPlugins(arguments);
   const std::vector<std::string> absent = LoadPeers();
-  Output output(arguments, "ledger");
+  Output output(arguments);
   if (arguments.Given("--columns")) {
     output.Add(DescribeColumns());
     output.Finish();
@@ -94,9 +93,7 @@ int List(const Arguments& arguments) {
   ListWorkloads(output);
   ListIsas(output);
   ListHashes(output);
-  for (const std::string& line : absent) {
-    output.Add(TableRow{"list", "Peers"}.Add("summary", line));
-  }
+  for (const std::string& line : absent) output.Add(Listing{.table = "Peers", .summary = line});
   output.Finish();
   return 0;
 }

@@ -16,8 +16,9 @@ struct Machine;
 // incomplete, and beside an earlier result instead of over it. One at a time.
 class Output {
  public:
-  // CSV holds the records of type `csv_type`; JSON holds all; the table is report/terminal.h's.
-  Output(const Arguments& arguments, std::string csv_type);
+  // CSV holds the records of type `csv_type`, or without one the tables' rows; JSON holds all; the table is
+  // report/terminal.h's.
+  Output(const Arguments& arguments, std::string csv_type = "");
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
   ~Output();

@@ -44,7 +44,7 @@ int PrefetchAction(const Arguments& arguments) {
   if (arguments.Given("--prefetchers-off")) {
     off.emplace(fmt::format("/dev/cpu/{}/msr", cpu), PrefetcherRegisterOf(PrefetcherHostOf(cpu)));
   }
-  Output output(arguments, "ledger");
+  Output output(arguments);
   const std::vector<NamedFilter> filters = BuildWithTwin(specs, scales.front(), plan.lines);
   for (const std::string& note : counters.Notes()) Note(note);
   if (LevelOf(plan.memory_bytes) != "memory") {

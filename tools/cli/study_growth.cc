@@ -64,7 +64,7 @@ int StudyAction(const Arguments& arguments) {
   if (!wanted("ledger") && !wanted("targets"))
     arguments.Unused({"--cpu", "--isa", "--pages"}, "to parts that time nothing");
   CheckCpu(arguments);
-  Output output(arguments, std::string(wanted("claims") ? ClaimRow::kType : TableRow::kType));
+  Output output(arguments, wanted("claims") ? "claim" : "");
 
   const KeyList keys = source.Stored(count);
   const KeyList absent = source.Absent(kAbsentKeys);

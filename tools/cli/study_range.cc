@@ -25,7 +25,7 @@ void OwnStoreAction(const Arguments& arguments, const RangeTimer& timer) {
       .seed = timer.schedule.seed};
   RequireMemory(kOwnBytesPerKey * own.keys.size(), fmt::format("a store of {} keys", own.keys.size()));
   StoreFit fit = FitOwnStore(own);
-  Output output(arguments, "ledger");
+  Output output(arguments);
   if (own.keys.size() > 4 * kPublishedKeys) Note("fitting the filters takes up to a second a million keys");
   PinToCpu(arguments);
   output.Add(OwnStoreRecords(own, fit, timer));
@@ -47,7 +47,7 @@ void PublishedRangeAction(const Arguments& arguments, const RangeTimer& timer) {
                             [&] { PinToCpu(arguments); }};
   if (!std::has_single_bit(study.keys)) throw BadInput("--keys must be a power of two, such as 64Ki");
   RequireMemory(kRangeStudyBytesPerKey * study.keys, "the range study");
-  Output output(arguments, study.claims ? "claim" : "ledger");
+  Output output(arguments, study.claims ? "claim" : "");
   RunRangeStudy(study, [&](Records records) { output.Add(std::move(records)); });
   output.Finish();
 }

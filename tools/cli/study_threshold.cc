@@ -43,24 +43,23 @@ int StudyAction(const Arguments& arguments) {
     arguments.Unused({"--size", "--isa", "--pages", "--repetitions", "--trials", "--cpu"},
                      "without --part times");
   CheckCpu(arguments);
-  Output output(arguments, std::string(counts ? ClaimRow::kType : TableRow::kType));
+  Output output(arguments, counts ? "claim" : "");
   if (counts && keys != kLarge)
     Warn("--table-keys is below the published size, so the verdicts test no essay");
 
   double work = counts * kCountingWork + times * kWalksWork;
   for (const Scale scale : scales) work += kWorkAByte * scale.bytes;
   Progress progress(work);
-  Trials trials(options.schedule.seed, seeds, keys, progress);
+  SeededBuilds builds(options.schedule.seed, seeds, keys, progress);
   if (counts) {
     progress.Show("building every table for every seed");
     for (const auto part : {CountedTables, PublishedClaims, OpenQuestions, BitsAgainstLines})
-      output.Add(part(trials));
+      output.Add(part(builds));
   }
   if (times) {
     PinToCpu(arguments);
     progress.Show("timing the builders and the walks");
-    output.Add(BuilderTimes(trials, options));
-    output.Add(WalkTimes(scales.back().bytes, options));
+    output.Add(BuilderTimes(builds, options));
     progress.Advance(kWalksWork);
     for (const Scale scale : scales) {
       progress.Show("timing the tables at " + BytesText(scale.bytes));

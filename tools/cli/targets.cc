@@ -96,7 +96,7 @@ int TargetsAction(const Arguments& arguments) {
     // Large builds take minutes as it is.
     if (!each.targets.empty() && !(each.targets[0].large && each.targets[0].op == "build")) {
       plan.unclear = [&](const std::vector<TimingRow>& rows) {
-        return std::ranges::count(JudgeTargets(each.targets, rows, peer), TargetWord(Verdict::kUnclear),
+        return std::ranges::count(JudgeTargets(each.targets, rows, peer), Verdict::kUnclear,
                                   &TargetRow::verdict) != 0;
       };
     }
@@ -111,7 +111,7 @@ int TargetsAction(const Arguments& arguments) {
     std::vector<TargetRow> judged = JudgeTargets(each.targets, rows, peer);
     for (const TargetRow& floor : JudgeFloor(rows)) {
       judged.push_back(floor);
-      if (floor.verdict != TargetWord(Verdict::kFails)) continue;
+      if (floor.verdict != Verdict::kFails) continue;
       floor_beaten = true;
       Warn(fmt::format("{} is faster than the floor, so here that is no floor", floor.rival));
     }

@@ -66,7 +66,7 @@ AdviceRow GrowthCandidate(const TimedGrowth& timed, double rate, double hit_rate
   AdviceRow row = {timed.lookup};
   row.filter = LayoutOf(history.Plan());
   row.policy = history.Name();
-  row.standing = worst.model_rate <= rate ? "" : kMisses;
+  row.standing = worst.model_rate <= rate ? Standing::kUnranked : Standing::kMisses;
   row.allowed_bits = row.bits_per_key = history.Mean(&Checkpoint::allocated_bits);
   row.bytes = std::llround(scale * history.filter->Memory().Peak());
   row.fpr = worst.counted;

@@ -1,6 +1,4 @@
 // What each way of growing costs, on the user's setting and keys, and which to pick.
-#include <fmt/format.h>
-
 #include <set>
 
 #include "bench/harness/candidates.h"
@@ -30,49 +28,27 @@ std::vector<GrowthPlan> CostedDesigns(const Setting& setting) {
           packed};
 }
 
-TableRow LookupRow(const TimedGrowth& growth, Keys absent) {
-  const History& history = growth.history;
-  const Isa isa = history.Plan().isa;
-  return TableRow{kTopic, fmt::format("Lookups at the end: absent keys, in batches, on {}", IsaName(isa))}
-      .Add("design", history.Name())
-      .Add("keys", history.End().keys)
-      .Add("lookup_ns", growth.lookup.ns.value)
-      .Add("lookup_low", growth.lookup.ns.low)
-      .Add("lookup_high", growth.lookup.ns.high)
-      .Add("lines_traced", TraceOf(history.filter->Answering(), isa, absent).mean.value)
-      .Add("fpr", history.End().counted)
-      .Add("fpr_model", history.End().model_rate)
-      .AddEvidence(growth.lookup);
+GrowthRow At(const char* table, const History& history, const Checkpoint& at) {
+  const bool reads = history.End().reads != 0 || &at == &history.End();
+  return {
+      kTopic,     table,         history.Name(), at.keys,           1.0 * at.keys / history.Plan().forecast,
+      at.counted, at.model_rate, at.bits,        at.allocated_bits, reads ? at.reads : NAN};
 }
 
-TableRow MemoryRow(const History& history) {
-  return TableRow{
-      kTopic, "Memory and store reads at the end. Bits are a key; the peak counts every array alive at once."}
-      .Add("design", history.Name())
-      .Add("model_bits", history.End().bits)
-      .Add("allocated_bits", history.End().allocated_bits)
-      .Add("peak_bytes", history.filter->Memory().Peak())
-      .Add("rebuilds", history.filter->Rebuilds().size())
-      .Add("reads_per_key", history.End().reads)
-      .Add("next_rebuild_reads", history.filter->NextRebuildReads());
-}
-
-TableRow InsertRow(const TimedGrowth& growth, const InsertTimes& singly, double read_ns) {
-  const InsertTimes& insert = growth.insert;
-  const Estimate pause = Median(insert.pauses);
-  return TableRow{kTopic,
-                  fmt::format("Inserts, one a call, through the whole growth. The store is in memory; the "
-                              "charged columns add {:g} ns for each read of it.",
-                              read_ns)}
-      .Add("design", growth.history.Name())
-      .Add("insert_ns", insert.ns.value)
-      .Add("insert_low", insert.ns.low)
-      .Add("insert_high", insert.ns.high)
-      .Add("p999_ns", Median(singly.p999).value)
-      .Add("pause_ms", Estimate{pause.value / 1e6, pause.low / 1e6, pause.high / 1e6})
-      .Add("charged_ns", insert.ns.value + read_ns * growth.history.End().reads)
-      .Add("charged_pause_ms", Median(insert.charged_pauses).value / 1e6)
-      .AddEvidence(insert);
+void AddCosts(const TimedGrowth& growth, const InsertTimes& singly, double read_ns, Keys absent,
+              Records& records) {
+  const auto& [history, lookup, insert] = growth;
+  GrownRow row = Grown("costs", history);
+  row.p999_ns = Median(singly.p999).value;
+  row.pause_ns = Median(insert.pauses);
+  row.charged_ns = insert.ns.value + read_ns * history.End().reads;
+  row.charged_pause_ns = Median(insert.charged_pauses).value;
+  StudyTiming lookups = {lookup, kTopic, "lookups"};
+  std::tie(lookups.keys, lookups.fpr, lookups.fpr_model) = std::tie(row.keys, row.fpr, row.fpr_model);
+  lookups.lines_traced = TraceOf(history.filter->Answering(), history.Plan().isa, absent).mean.value;
+  StudyTiming inserts = {insert, kTopic, "inserts"};
+  inserts.filter = history.Name();
+  records.insert(records.end(), {lookups, inserts, row});
 }
 
 // Model, trace and hardware, for the first design of each layout.
@@ -90,6 +66,11 @@ void AddLayoutLines(const Setting& setting, std::span<const History> histories, 
 
 }  // namespace
 
+GrownRow Grown(const char* table, const History& history) {
+  return {At(table, history, history.End()), history.filter->Memory().Peak(),
+          history.filter->Rebuilds().size(), history.filter->NextRebuildReads()};
+}
+
 Records DesignCosts(const Setting& setting, const Question& question, Keys keys, const KeySource& source,
                     Progress& progress) {
   const KeyList queries = source.Absent(std::min(kTimedQueries, 16 * kAbsentKeys + keys.size()));
@@ -99,18 +80,19 @@ Records DesignCosts(const Setting& setting, const Question& question, Keys keys,
   for (const GrowthPlan& plan : CostedDesigns(setting))
     runs.push_back({plan, histories.emplace_back(Grow(plan, keys, absent)).held});
   const Setting published;
-  Records records = GrowthCharts(std::span(histories).first(histories.size() - 2),
-                                 setting.forecast == published.forecast && setting.rate == published.rate &&
-                                     setting.ceiling == published.ceiling && keys.size() == kPublishedKeys);
+  const bool as_published = setting.forecast == published.forecast && setting.rate == published.rate &&
+                            setting.ceiling == published.ceiling && keys.size() == kPublishedKeys;
+  Records records = as_published ? PublishedPoints() : Records();
+  for (const History& history : std::span(histories).first(histories.size() - 2)) {
+    for (const Checkpoint& at : history.checkpoints) records.push_back(At("history", history, at));
+  }
   AddLayoutLines(setting, histories, queries.View().Slice(0, 5 * kAbsentKeys), records);
   const std::vector<InsertTimes> singly = TimeInserts(runs, {.trials = 1, .group = 1});
   progress.Advance(kCostsWork / 2);
 
   std::vector<TimedGrowth> growths = TimeGrowths(std::move(histories), queries.View(), question.read_ns);
-  for (size_t i = 0; i < growths.size(); ++i) {
-    records.insert(records.end(), {LookupRow(growths[i], absent), MemoryRow(growths[i].history),
-                                   InsertRow(growths[i], singly[i], question.read_ns)});
-  }
+  for (size_t i = 0; i < growths.size(); ++i)
+    AddCosts(growths[i], singly[i], question.read_ns, absent, records);
   std::ranges::move(RankGrowths(growths, question, 0), std::back_inserter(records));
   progress.Advance(kCostsWork / 2);
   return records;

@@ -1,4 +1,6 @@
 // How lines a lookup depend on a quotient table's load and on a stack's depth.
+#include <fmt/format.h>
+
 #include "bench/studies/growth/study.h"
 #include "keys/generated.h"
 
@@ -29,22 +31,18 @@ size_t Percentile99(const Trace& trace) {
   return lines;
 }
 
-// Returns the mean for absent keys.
-double AddLines(TableRow& row, const Filter& filter, Isa isa, Keys held, Keys absent) {
-  const auto add = [&](const std::string& kind, Keys queries) {
-    const Trace trace = TraceOf(filter, isa, queries);
-    row.Add(kind, trace.mean.value)
-        .Add(kind + "_p99", Percentile99(trace))
-        .Add(kind + "_most", trace.Longest());
-    return trace.mean.value;
-  };
+void AddLines(StudyLines row, const Filter& filter, Isa isa, Keys held, Keys absent, Records& records) {
   // Held keys are drawn from all ages, since a stack keeps them apart by age.
   std::vector<uint64_t> sample(absent.size());
   for (size_t i = 0; i < sample.size(); ++i) sample[i] = held.values[i * held.size() / sample.size()];
-  row.Add("absent_model", filter.ModelLines());
-  const double mean = add("absent", absent);
-  add("held", {sample, held.form});
-  return mean;
+  row.isa = IsaName(isa);
+  row.lines_model = filter.ModelLines().value_or(NAN);
+  for (const auto& [which, queries] : {std::pair{"absent", absent}, {"held", {sample, held.form}}}) {
+    const Trace trace = TraceOf(filter, isa, queries);
+    std::tie(row.setting, row.lines_traced, row.lines_p99, row.longest_walk) =
+        std::tuple(which, Estimate{trace.mean.value}, Percentile99(trace), trace.Longest());
+    records.push_back(row);
+  }
 }
 
 }  // namespace
@@ -60,12 +58,10 @@ Records LinesByLoad(const Setting& setting) {
     for (const uint32_t remainder_bits : {6, 16}) {
       for (const double load : {0.375, 0.75, 0.9}) {
         const LoadedTable loaded(setting, block, remainder_bits, load);
-        TableRow row = {kTopic, "Traced lines a quotient lookup, for absent and held keys"};
-        row.Add("block", block == QuotientBlock::kLine ? "line" : "packed")
-            .Add("r", remainder_bits)
-            .Add("load", load);
-        AddLines(row, loaded.table, setting.isa, {loaded.keys}, {absent});
-        records.push_back(row);
+        const std::string name = fmt::format(
+            "quotient:block={},r={}", block == QuotientBlock::kLine ? "line" : "packed", remainder_bits);
+        AddLines({{.filter = name}, kTopic, "by load", "", load}, loaded.table, setting.isa, {loaded.keys},
+                 {absent}, records);
       }
     }
   }
@@ -78,20 +74,14 @@ Estimate LinesAtFullLoad(const Setting& setting, uint32_t remainder_bits) {
 }
 
 Records LinesByDepth(const Setting& setting, Keys keys, Keys absent) {
-  const StoredChart chart = {"growth-lines", kTopic,   "A stack's lines a lookup, by its depth",
-                             "lines",        "layers", "traced lines for an absent key"};
-  Records records = {chart};
+  Records records;
   for (const StackLayers layers : {StackLayers::kClassic, StackLayers::kBlocked}) {
     const auto stack = StartGrowth(setting.Stack(layers), keys);
     const KeyStore& store = stack->Store();
     for (uint64_t depth = 1; store.Held() < keys.size(); ++depth) {
       stack->Add(std::min(setting.forecast << (depth - 1), keys.size() - store.Held()));
-      TableRow row = {kTopic, "Traced lines a stack lookup, for absent and held keys"};
-      row.Add("design", stack->Plan().name).Add("layers", depth);
-      const double lines = AddLines(row, stack->Answering(), setting.isa, keys.Slice(0, store.Held()),
-                                    absent.Slice(0, absent.size() / 4));
-      if (std::has_single_bit(depth) || store.Held() == keys.size()) records.push_back(row);
-      records.push_back(StoredPoint{chart.name, stack->Plan().name, 1.0 * depth, {lines}});
+      AddLines({{.filter = stack->Plan().name}, kTopic, "by depth", "", NAN, depth}, stack->Answering(),
+               setting.isa, keys.Slice(0, store.Held()), absent.Slice(0, absent.size() / 4), records);
     }
   }
   return records;

@@ -16,8 +16,8 @@ constexpr size_t kLeastJudgedSeeds = 5;
 
 double Multiple(uint64_t keys) { return 1.0 * keys / Setting{}.forecast; }
 
-Claim Strict(const char* id, const char* published, std::string note, Claim::Kind kind = Claim::kFigure) {
-  return {id, published, std::move(note), kind, 0};
+Claim Strict(const char* id, const char* published, std::string text, Claim::Kind kind = Claim::kFigure) {
+  return {id, published, std::move(text), kind, 0};
 }
 
 Claim About(double rounding, Claim claim) {
@@ -38,31 +38,48 @@ class PublishedRun {
 
   // The figures that depend on the keys. The essay gives one sample of each.
   Figures Sampled() const {
-    const char* const note = "a counted rate";
     const auto first_yes = std::ranges::find_if(reserve_.checkpoints, kRate);
-    return {{{"reserve.first-yes", "8", "times the forecast at the first false positive"},
-             first_yes == reserve_.checkpoints.end() ? NAN : Multiple(first_yes->keys)},
-            {{"reserve.rate-at-end", "0.68%", note}, reserve_.End().rate},
-            {{"rebuild.rate-at-end", "0.68%", note}, rebuild_.End().rate},
-            {{"rebuild.rate-best", "0.35%", note}, rebuild_.Least(kRate)},
-            {{"rebuild.rate-worst", "1.05%", note}, rebuild_.Most(kRate)},
-            {{"loose.rate-worst", "1.96%", note}, loose_.Most(kRate)},
-            {{"death.rate-worst", "28.7%", note}, death_.Most(kRate)},
-            {{"death.rate-at-end", "11.2%", note}, death_.End().rate},
-            {{"stack.rate-at-start", "0.5%", note}, stack_.checkpoints[0].rate},
-            {{"stack.rate-at-end", "1.06%", note}, stack_.End().rate}};
+    return {
+        {{"reserve.first-yes", "8",
+          "With spare bits, the first false positive comes at {} times the forecast"},
+         first_yes == reserve_.checkpoints.end() ? NAN : Multiple(first_yes->keys)},
+        {{"reserve.rate-at-end", "0.68%", "With spare bits, the false-positive rate ends at {}"},
+         reserve_.End().rate},
+        {{"rebuild.rate-at-end", "0.68%", "With rebuilds at the target, the false-positive rate ends at {}"},
+         rebuild_.End().rate},
+        {{"rebuild.rate-best", "0.35%", "With rebuilds at the target, the lowest false-positive rate is {}"},
+         rebuild_.Least(kRate)},
+        {{"rebuild.rate-worst", "1.05%",
+          "With rebuilds at the target, the highest false-positive rate is {}"},
+         rebuild_.Most(kRate)},
+        {{"loose.rate-worst", "1.96%",
+          "With rebuilds at twice the target, the highest false-positive rate is {}"},
+         loose_.Most(kRate)},
+        {{"death.rate-worst", "28.7%",
+          "With rebuilds only when no fingerprint bit is left, the highest false-positive rate is {}"},
+         death_.Most(kRate)},
+        {{"death.rate-at-end", "11.2%",
+          "With rebuilds only when no fingerprint bit is left, the false-positive rate ends at {}"},
+         death_.End().rate},
+        {{"stack.rate-at-start", "0.5%", "A stack of Bloom filters starts at a false-positive rate of {}"},
+         stack_.checkpoints[0].rate},
+        {{"stack.rate-at-end", "1.06%", "A stack of Bloom filters ends at a false-positive rate of {}"},
+         stack_.End().rate}};
   }
 
   // Those that follow from the setting and the sizing rules, whatever the keys. Needs Detail::kEveryKey.
   std::vector<Figures> Fixed() const { return {Reserve(), Rebuild(), Others(), Exchange(), Prediction()}; }
 
  private:
-  History Grown(const GrowthPlan& plan, Detail detail = Detail::kCheckpoints) const {
+  History Regrown(const GrowthPlan& plan, Detail detail = Detail::kCheckpoints) const {
     return Grow(plan, {keys_}, {absent_}, detail);
   }
 
-  static Figures::value_type Bits(const char* id, const char* published, const Checkpoint& at) {
-    return {{id, published, fmt::format("model bits a key at {} keys", at.keys)}, at.bits};
+  static Figures::value_type Bits(const std::string& id, const char* published, const Checkpoint& at) {
+    return {{id, published,
+             fmt::format("At {} keys, the way \"{}\" takes {{}} model bits per key", at.keys,
+                         id.substr(0, id.find('.')))},
+            at.bits};
   }
 
   // The reserve's bits a key less the rebuild's.
@@ -76,11 +93,16 @@ class PublishedRun {
         Bits("reserve.bits-at-4x", "34.8", at[kAt4x]),
         Bits("reserve.bits-at-64x", "26.6", at[kAt64x]),
         Bits("reserve.bits-at-end", "18.9", at.back()),
-        {About(5000, {"reserve.excess-at-4x", "130000", "bits in all, beyond the rebuilt table's"}),
+        {About(5000, {"reserve.excess-at-4x", "130000",
+                      "At 4 times the forecast, spare bits take {} bits in all beyond the rebuilt table's"}),
          std::round(Excess(kAt4x) * at[kAt4x].keys)},
-        {About(50, {"reserve.target-reached", "1300", "times the forecast, by arithmetic on the last table"}),
+        {About(50, {"reserve.target-reached", "1300",
+                    "With spare bits, the false-positive rate reaches its target at {} times the forecast. "
+                    "By arithmetic on the last table."}),
          Multiple(table.RebuildReads(setting_.rate))},
-        {Strict("reserve.doublings", "16", "those made and, by arithmetic, those left; the next one fails"),
+        {Strict("reserve.doublings", "16",
+                "Spare bits last for {} doublings. We count those made and, by arithmetic, those left, but "
+                "not the one that fails."),
          table.Doublings() + std::log2(table.LastCapacity() / table.CurrentShape().Capacity())}};
   }
 
@@ -90,74 +112,104 @@ class PublishedRun {
     std::vector<double> at_doublings;
     for (size_t i = 0; i < at.size(); i += kCheckpointsADoubling) at_doublings.push_back(at[i].bits);
     const std::string range = fmt::format(
-        "\"always 18.4 to 20.5\": bits a key run from {:.1f} to {:.1f} at whole doublings of the forecast, "
+        "With rebuilds, the table never takes more than {{}} bits per key. They run from {:.1f} to {:.1f} at "
+        "whole doublings of the forecast, "
         "{:.1f} to "
-        "{:.1f} over the checkpoints, and {:.1f} to {:.1f} over every key",
+        "{:.1f} over the checkpoints, and {:.1f} to {:.1f} over every key.",
         std::ranges::min(at_doublings), std::ranges::max(at_doublings), rebuild_.Least(kBits),
         rebuild_.Most(kBits), every.least_bits, every.most_bits);
     const std::string sawtooth = fmt::format(
-        "the mean over the checkpoints; from 64 times the forecast on they run from {:.2f} to {:.2f}",
+        "Rebuilds read back {{}} keys per key held, for most of the growth. We give the mean over the "
+        "checkpoints; from 64 times the forecast on, they run from {:.2f} to {:.2f}.",
         std::ranges::min(std::span(at).subspan(kAt64x), {}, kReads).reads,
         std::ranges::max(std::span(at).subspan(kAt64x), {}, kReads).reads);
     return {Bits("rebuild.bits-at-4x", "18.4", at[kAt4x]),
             Bits("rebuild.bits-at-64x", "18.4", at[kAt64x]),
             Bits("rebuild.bits-at-end", "18.9", at.back()),
             {Strict("rebuild.bits-range", "20.5", range, Claim::kAtMost), every.most_bits},
-            {Strict("rebuild.bits-range-low", "18.4", "that range's lower end", Claim::kAtLeast),
+            {Strict("rebuild.bits-range-low", "18.4",
+                    "With rebuilds, the table never takes fewer than {} bits per key", Claim::kAtLeast),
              every.least_bits},
             {{"rebuild.reads-plateau", "1.85", sawtooth}, rebuild_.Mean(kReads)},
-            {{"rebuild.reads-at-end", "1.34", "store reads a key"}, at.back().reads}};
+            {{"rebuild.reads-at-end", "1.34",
+              "Rebuilds at the target read back {} keys per key held, in the end"},
+             at.back().reads}};
   }
 
   Figures Others() const {
     const std::string means = fmt::format(
-        "\"above both tables\", as the stack's mean bits a key over the larger table's. Stack, reserve and "
+        "A stack takes on average at least {{}} times the bits of the larger quotient table. Stack, reserve "
+        "and "
         "rebuild take "
-        "{:.2f}, {:.2f} and {:.2f} over the checkpoints, and {:.2f}, {:.2f} and {:.2f} over every key",
+        "{:.2f}, {:.2f} and {:.2f} over the checkpoints, and {:.2f}, {:.2f} and {:.2f} over every key.",
         stack_.Mean(kBits), reserve_.Mean(kBits), rebuild_.Mean(kBits), stack_.every_key.mean_bits,
         reserve_.every_key.mean_bits, rebuild_.every_key.mean_bits);
     return {
-        {{"loose.reads-at-end", "0.45", "store reads a key"}, loose_.End().reads},
+        {{"loose.reads-at-end", "0.45",
+          "Rebuilds at twice the target read back {} keys per key held, in the end"},
+         loose_.End().reads},
         Bits("loose.bits-at-end", "16.8", loose_.End()),
-        {Strict("death.doublings", "6", "those that succeed; the next one fails"), death_.first_doublings},
-        {Strict("death.bits-at-end", "16.8", "\"the least bits\", so under loose's", Claim::kAtMost),
+        {Strict(
+             "death.doublings", "6",
+             "Without spare bits, {} doublings use up the fingerprint. We do not count the one that fails."),
+         death_.first_doublings},
+        {Strict("death.bits-at-end", "16.8",
+                "Rebuilding only when no fingerprint bit is left takes the least memory: at most {} bits per "
+                "key",
+                Claim::kAtMost),
          death_.End().bits},
-        {Strict("death.reads-at-end", "0.45", "\"the fewest reads\", so under loose's", Claim::kAtMost),
+        {Strict(
+             "death.reads-at-end", "0.45",
+             "Rebuilding only when no fingerprint bit is left reads the least: at most {} keys per key held",
+             Claim::kAtMost),
          death_.End().reads},
         Bits("stack.bits-at-64x", "36.4", stack_.checkpoints[kAt64x]),
         Bits("stack.bits-at-end", "23.1", stack_.End()),
-        {Strict("stack.layers", "10", "at the end"), stack_.filter->Answering().Regions().size()},
+        {Strict("stack.layers", "10", "The stack ends with {} layers"),
+         stack_.filter->Answering().Regions().size()},
         {Strict("stack.bits-mean", "1", means, Claim::kAtLeast),
          stack_.Mean(kBits) / std::max(reserve_.Mean(kBits), rebuild_.Mean(kBits))}};
   }
 
   Figures Exchange() const {
     const std::vector<Checkpoint>& at = rebuild_.checkpoints;
-    const char* const note = "bits saved for each read";
-    return {{{"exchange.excess-at-3x", "11.6", "the reserve's bits a key less the rebuild's"}, Excess(kAt3x)},
-            {{"exchange.reads-at-3x", "0.93", "the rebuild's reads a key"}, at[kAt3x].reads},
-            {{"exchange.at-3x", "12.5", note}, Excess(kAt3x) / at[kAt3x].reads},
-            {{"exchange.at-22x", "4.2", note}, Excess(kAt22x) / at[kAt22x].reads},
-            {{"exchange.at-180x", "1.6", note}, Excess(kAt180x) / at[kAt180x].reads},
+    return {{{"exchange.excess-at-3x", "11.6",
+              "At 3 times the forecast, spare bits take {} bits per key more than rebuilds"},
+             Excess(kAt3x)},
+            {{"exchange.reads-at-3x", "0.93",
+              "At 3 times the forecast, rebuilds have read back {} keys per key held"},
+             at[kAt3x].reads},
+            {{"exchange.at-3x", "12.5", "At 3 times the forecast, each key read back saves {} bits"},
+             Excess(kAt3x) / at[kAt3x].reads},
+            {{"exchange.at-22x", "4.2", "At 22 times the forecast, each key read back saves {} bits"},
+             Excess(kAt22x) / at[kAt22x].reads},
+            {{"exchange.at-180x", "1.6", "At 180 times the forecast, each key read back saves {} bits"},
+             Excess(kAt180x) / at[kAt180x].reads},
             {About(50, {"exchange.zero", "700",
-                        "times the forecast at the rebuild that makes both tables one size"}),
+                        "From about {} times the forecast, spare bits and rebuilds take the same memory"}),
              Excess(at.size() - 1) == 0 ? Multiple(rebuild_.filter->Rebuilds().back().ended) : NAN}};
   }
 
   // The essay does not say how new keys reach the second table. Catch-up is the way that needs c = 2.
   Figures Prediction() const {
     uint64_t least = 1;
-    while (least < 64 && !Grown(setting_.Incremental(GrowthPolicy::kCatchUp, least)).stopped.empty()) ++least;
-    const History two = Grown(setting_.Incremental(GrowthPolicy::kCatchUp, 2));
+    while (least < 64 && !Regrown(setting_.Incremental(GrowthPolicy::kCatchUp, least)).stopped.empty())
+      ++least;
+    const History two = Regrown(setting_.Incremental(GrowthPolicy::kCatchUp, 2));
     const auto& rebuilds = two.filter->Rebuilds();
     const std::string bits = fmt::format(
-        "\"about the reserve's\": mid-growth bits a key are {:.1f} with catch-up and c=2, {:.1f} with the "
+        "In mid-growth, a rebuild without a pause takes about {{}} times the memory of spare bits. Bits per "
+        "key are {:.1f} with catch-up and c=2, {:.1f} with the "
         "reserve and "
-        "{:.1f} with rebuilds at once",
+        "{:.1f} with rebuilds at once.",
         two.MidGrowthBits(), reserve_.MidGrowthBits(), rebuild_.MidGrowthBits());
     return {
-        {Strict("incremental.copies", "2", "the least c with which catch-up finishes"), least},
-        {{"incremental.overlap", "2.0", "growth while both tables exist, with catch-up and c=2"},
+        {Strict("incremental.copies", "2",
+                "A rebuild without a pause must read {} keys on each insert. That is the least with which "
+                "catch-up finishes."),
+         least},
+        {{"incremental.overlap", "2.0",
+          "While both tables exist, the keys grow {} times. With catch-up and c=2."},
          rebuilds.empty() ? NAN : 1.0 * rebuilds.back().ended / rebuilds.back().began},
         {About(0.1, {"incremental.bits-mid", "1", bits}), two.MidGrowthBits() / reserve_.MidGrowthBits()}};
   }
@@ -165,11 +217,11 @@ class PublishedRun {
   Setting setting_;
   std::vector<uint64_t> keys_, absent_;
   Detail detail_;
-  History reserve_ = Grown(setting_.Reserve(), detail_);
-  History rebuild_ = Grown(setting_.OnRate(), detail_);
-  History loose_ = Grown(setting_.Loose());
-  History death_ = Grown(setting_.AtDeath());
-  History stack_ = Grown(setting_.Stack(), detail_);
+  History reserve_ = Regrown(setting_.Reserve(), detail_);
+  History rebuild_ = Regrown(setting_.OnRate(), detail_);
+  History loose_ = Regrown(setting_.Loose());
+  History death_ = Regrown(setting_.AtDeath());
+  History stack_ = Regrown(setting_.Stack(), detail_);
 };
 
 }  // namespace
@@ -198,8 +250,22 @@ Records PublishedClaims(const Setting& setting, size_t seeds, Progress& progress
   for (const Figures& figures : fixed) {
     for (const auto& [claim, figure] : figures) judge(ByConstruction(claim), RangeOfSeeds({&figure, 1}));
   }
-  Records records(rows.begin(), rows.end());
-  records.push_back(Finding{kTopic, TallyText(rows)});
+  return {rows.begin(), rows.end()};
+}
+
+Records PublishedPoints() {
+  // The design, the multiple of the forecast, the false-positive rate, bits per key and reads per key.
+  constexpr std::tuple<const char*, double, double, double, double> kPoints[] = {
+      {"reserve", 1, NAN, 38.9, NAN},    {"reserve", 4, NAN, 34.8, NAN},
+      {"reserve", 64, NAN, 26.6, NAN},   {"reserve", 1000, 0.0068, 18.9, NAN},
+      {"rebuild", 2.83, NAN, NAN, 0.93}, {"rebuild", 4, NAN, 18.4, NAN},
+      {"rebuild", 64, NAN, 18.4, NAN},   {"rebuild", 1000, 0.0068, 18.9, 1.34},
+      {"loose", 1000, NAN, 16.8, 0.45},  {"death", 1000, 0.112, NAN, NAN},
+      {"stack", 1, 0.005, NAN, NAN},     {"stack", 64, NAN, 36.4, NAN},
+      {"stack", 1000, 0.0106, 23.1, NAN}};
+  Records records;
+  for (const auto& [design, multiple, rate, bits, reads] : kPoints)
+    records.push_back(GrowthRow{kTopic, "history", design, 0, multiple, {rate}, NAN, bits, NAN, reads, true});
   return records;
 }
 

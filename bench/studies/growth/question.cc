@@ -6,36 +6,29 @@
 namespace lb::growth {
 namespace {
 
-TableRow QuestionRow(const History& history) {
-  const EveryKey& every = history.every_key;
-  const size_t rebuilds = history.filter->Rebuilds().size();
-  TableRow row = {
-      kTopic,
-      "Rebuilding without a pause, by the c keys read on each insert. Bits are the model's, a key, of both "
-      "tables; mid_bits is their mean from 8 to 128 times the forecast."};
+GrownRow QuestionRow(const History& history) {
+  GrownRow row = Grown("no pause", history);
+  row.finishes = !history.stopped.empty() ? "no" : row.rebuilds != 0 ? "yes" : "";
+  row.peak_load_rate = history.every_key.peak_rate;
+  row.worst_fpr = history.Most(&Checkpoint::rate);
   // A growth that stopped early has no figures to set beside the others'.
-  const auto whole = [&](double figure) { return history.stopped.empty() ? figure : NAN; };
-  return row.Add("design", history.Name())
-      .Add("finishes", !history.stopped.empty() ? "no"
-                       : rebuilds != 0          ? "yes"
-                                                : "n/a")
-      .Add("rebuilds", rebuilds)
-      .Add("peak_load_rate", every.peak_rate)
-      .Add("worst_fpr", history.Most(&Checkpoint::rate))
-      .Add("reads_per_key", whole(history.End().reads))
-      .Add("peak_bits", whole(every.most_bits))
-      .Add("mid_bits", whole(history.MidGrowthBits()));
+  const double whole = history.stopped.empty() ? 1 : NAN;
+  row.reads_per_key *= whole;
+  row.peak_bits = whole * history.every_key.most_bits;
+  row.mid_bits = whole * history.MidGrowthBits();
+  return row;
 }
 
 std::string PriceText(const History& history, const History& reserve, const History& rebuild) {
   std::string text = fmt::format(
-      "Of those tried, {} is the least that finishes. Its rate n/2^p peaks at {:.3g}%, and it reads "
-      "{:.2f} keys a key against {:.2f} for rebuilds at once.",
+      "Of the rebuilds without a pause that were tried, {} is the least that finishes. Its false-positive "
+      "rate peaks at {:.3g}%, and it reads {:.2f} keys back per key held, against {:.2f} for rebuilds at "
+      "once.",
       history.Name(), 100 * history.every_key.peak_rate, history.End().reads, rebuild.End().reads);
   const double saving = reserve.MidGrowthBits() - rebuild.MidGrowthBits();
   if (!(saving > 0)) return text;
   return text + fmt::format(
-                    " In mid-growth it takes {:.1f} bits a key, which forfeits {:.0f}% of what those "
+                    " In mid-growth it takes {:.1f} bits per key, which forfeits {:.0f}% of what those "
                     "({:.1f}) save on the reserve ({:.1f}).",
                     history.MidGrowthBits(),
                     100 * (history.MidGrowthBits() - rebuild.MidGrowthBits()) / saving,

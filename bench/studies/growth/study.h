@@ -6,6 +6,7 @@
 #include "keys/source.h"
 #include "measure/lines/trace.h"
 #include "results/study.h"
+#include "results/tables.h"
 
 namespace lb::growth {
 
@@ -18,8 +19,10 @@ Records PublishedClaims(const Setting& setting, size_t seeds, Progress& progress
 Records OpenQuestion(const Setting& setting, Keys keys, Keys absent, std::vector<uint64_t> copies,
                      Progress& progress);
 
-// Rate, bits a key and reads a key through the growth; `published` adds the published points.
-Records GrowthCharts(std::span<const History> histories, bool published);
+// The essay's points of its charts.
+Records PublishedPoints();
+// A design at its last key.
+GrownRow Grown(const char* table, const History& history);
 
 Trace TraceOf(const Filter& filter, Isa isa, Keys queries);
 // Traced lines a lookup: of both quotient blocks by load, and of both stacks by depth.

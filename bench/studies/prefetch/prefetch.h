@@ -6,6 +6,7 @@
 #include "keys/source.h"
 #include "measure/lines/observe.h"
 #include "results/study.h"
+#include "results/tables.h"
 
 namespace lb {
 
@@ -25,13 +26,12 @@ std::string WalkAnswer(std::span<const Estimate> ratios);
 // the answer.
 Records MeasureWalks(const PrefetchPlan& plan, const Counters& counters);
 
-// Only the times out of cache, the lines fetched and the answer, with the tables left to the charts.
-Records MeasureWalksInMemory(const PrefetchPlan& plan, const Counters& counters);
-
 // The sets' observations in each way that there is: L1's fills and L2's, where they can be counted. Some
 // prefetchers fill only L2, so without its count, or with options.probe, the last is the probe's.
 std::vector<std::vector<Observation>> ObserveAtEachCache(std::span<const TracedSet> sets,
                                                          const Counters& counters, LinesOptions options);
+
+StudyLines ObservedLines(const std::string& name, Isa isa, const Observation& observed, const char* table);
 
 struct NamedFilter {
   std::string label;

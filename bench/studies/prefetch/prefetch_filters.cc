@@ -55,7 +55,11 @@ Workload ColdLookups(const NamedFilter& named, Isa isa, Keys keys, size_t count,
     if (state->loop.Answers() == Answers(*named.filter, isa, keys)) return;
     throw Failure(named.label + ": the timed lookup changes its answers");
   };
-  return {.row = {.kernel = kernel.name, .prefetch = PrefetchName(prefetch)},
+  return {.row = {.filter = named.label,
+                  .isa = std::string(IsaName(kernel.isa)),
+                  .mode = std::string(ModeName(mode)),
+                  .kernel = kernel.name,
+                  .prefetch = PrefetchName(prefetch)},
           .ops = static_cast<double>(count),
           .prepare = prepare,
           .pass = pass,
@@ -95,14 +99,8 @@ void AddKernelPrefetches(Records& records, std::span<const NamedFilter> filters,
   for (const NamedFilter& named : filters) {
     for (const Prefetch prefetch : kTriedPrefetches) set.candidates.emplace_back(work(named, prefetch));
   }
-  const Measurements times = Time(set, counters, plan.schedule);
-  const Measurement* time = times.data();
-  for (const NamedFilter& named : filters) {
-    TableRow row = {kPrefetchTopic, "Nanoseconds a batch lookup over cold lines, by software prefetch"};
-    row.Add("filter", named.label).Add("isa", IsaName(named.filter->Kernels(plan.lines.isa).front().isa));
-    for (const Prefetch prefetch : kTriedPrefetches) row.Add(PrefetchName(prefetch), (time++)->ns);
-    records.push_back(row.Add("noise", times.front().noise));
-  }
+  for (const Measurement& time : Time(set, counters, plan.schedule))
+    records.push_back(StudyTiming{time, kPrefetchTopic, "kernels"});
 }
 
 std::string TimesAsLong(const Measurement& a, const Measurement& b) {
@@ -136,28 +134,26 @@ void AddMovedLookups(Records& records, std::span<const SortedQueries> filters, c
 
   for (size_t i = 0; i < sets.size(); ++i) {
     const SortedQueries& each = filters[i / 2];
-    TableRow row = {kPrefetchTopic, "Cold lookups whose value moved, beside common ones"};
-    row.Add("filter", each.named->label).Add("lookups", i % 2 == kWalkers ? "moved" : "common");
-    row.Add("share", each.share[i % 2]).Add("traced", each.lines[i % 2]);
+    const char* const lookups = i % 2 == kWalkers ? "moved" : "common";
     for (const std::vector<Observation>& way : ways) {
-      row.Add(&way == &ways.back() ? "observed" : "observed in " + way[i].cache, way[i].lines);
+      StudyLines row = ObservedLines(each.named->label, isa, way[i], "moved lines");
+      std::tie(row.setting, row.share, row.lines_traced) =
+          std::tuple(lookups, each.share[i % 2], Estimate{each.lines[i % 2]});
+      records.push_back(row);
     }
-    const Observation& last = ways.back()[i];
-    row.Add("by", last.by.empty() ? "n/a" : last.by == "pmu" ? "pmu, " + last.cache : last.by);
-    records.push_back(row.Add("latency ns", times[2 * i].ns)
-                          .Add("batch ns", times[2 * i + 1].ns)
-                          .Add("noise", times[0].noise));
+    for (const size_t mode : {0, 1})
+      records.push_back(StudyTiming{times[2 * i + mode], kPrefetchTopic, "moved times", lookups});
   }
   for (size_t other = 1; other < filters.size(); ++other) {
     const SortedQueries& a = filters[0];
     const SortedQueries& b = filters[other];
-    records.push_back(
-        Finding{kPrefetchTopic, fmt::format("A cold lookup whose value moved reads {:.2f} lines in {} and "
-                                            "{:.2f} in {}. In the first it takes {} on its "
-                                            "own, and {} in a batch of them.",
-                                            a.lines[kWalkers], a.named->label, b.lines[kWalkers],
-                                            b.named->label, TimesAsLong(times[2], times[4 * other + 2]),
-                                            TimesAsLong(times[3], times[4 * other + 3]))});
+    records.push_back(Finding{
+        kPrefetchTopic, fmt::format("A cold lookup whose threshold moved reads {:.2f} lines in {} and "
+                                    "{:.2f} in {}. In the first it takes {} on its "
+                                    "own, and {} in a batch of them.",
+                                    a.lines[kWalkers], a.named->label, b.lines[kWalkers], b.named->label,
+                                    TimesAsLong(times[2], times[4 * other + 2]),
+                                    TimesAsLong(times[3], times[4 * other + 3]))});
   }
 }
 

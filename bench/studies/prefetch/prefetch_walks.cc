@@ -24,6 +24,8 @@ std::vector<Walk> EveryWalk() {
   return walks;
 }
 
+std::string NameOf(Walk walk) { return std::string(kWalkNames[static_cast<size_t>(walk.path)]); }
+
 struct TimedWalk {
   Walk walk;
   std::optional<size_t> distance;  // of the prefetch, if walks overlap
@@ -56,7 +58,12 @@ class WalkTimer {
       return timed.distance ? buffer.Overlapped(timed.walk, next_, kWalksInPass, *timed.distance)
                             : buffer.Chained(timed.walk, next_, kWalksInPass);
     };
-    return {.ops = kWalksInPass,
+    return {.row = {.filter = NameOf(timed.walk),
+                    .prefetch = !timed.distance       ? ""
+                                : timed.distance == 0 ? "off"
+                                                      : fmt::format("+{}", *timed.distance),
+                    .budget_bytes = Bytes()},
+            .ops = kWalksInPass,
             .prepare =
                 [&buffer, cached = Bytes() == plan_.cached_bytes] {
                   if (cached) buffer.Warm();
@@ -95,44 +102,14 @@ Finding AnswerOf(const Measurements& times) {
   return {kPrefetchTopic, WalkAnswer(AdjacentRatios(times)), kAnswerRole};
 }
 
-// One row a length and one column a path; `cell` takes a place in EveryWalk.
-template <class Cell>
-std::vector<TableRow> WalkTable(const std::string& title, Cell cell) {
-  std::vector<TableRow> rows;
-  for (size_t lines = 1; lines <= kLongestWalk; ++lines) {
-    TableRow& row = rows.emplace_back(TableRow{kPrefetchTopic, title}).Add("lines", lines);
-    for (size_t path = 0; path < kWalkPaths.size(); ++path) {
-      row.Add(kWalkNames[path], cell((lines - 1) * kWalkPaths.size() + path));
-    }
-  }
-  return rows;
-}
-
-template <class Point>
-void AddWalkChart(Records& records, const std::string& name, const std::string& title, const char* y_label,
-                  Point point) {
-  records.push_back(StoredChart{name, kPrefetchTopic, title, "lines", "lines in the walk", y_label});
-  const std::vector<Walk> walks = EveryWalk();
-  for (size_t i = 0; i < walks.size(); ++i) {
-    const std::string series(kWalkNames[i % kWalkPaths.size()]);
-    records.push_back(StoredPoint{name, series, static_cast<double>(walks[i].lines), point(i)});
-  }
-}
-
-void AddWalkTimes(Records& records, const Measurements& times, const std::string& where, size_t bytes) {
-  const std::string place = fmt::format("{} ({})", where, BytesText(bytes));
-  const auto time = [&](size_t walk) { return times[walk].ns; };
-  const std::vector<Estimate> ratios = AdjacentRatios(times);
-  std::vector<TableRow> rows = WalkTable("Nanoseconds a walk in " + place, time);
-  for (size_t i = 0; i < rows.size(); ++i) {
-    records.push_back(rows[i].Add("adjacent / scattered", ratios[i]).Add("noise", times.front().noise));
-  }
-  AddWalkChart(records, "walks-in-" + where, "Time of a walk in " + place, "ns a walk", time);
-  for (const char* column : {"l1_fills", "l2_fills"}) {
-    if (!times.front().counts[column]) continue;
-    const auto count = [&](size_t walk) { return times[walk].counts[column]; };
-    std::ranges::copy(WalkTable(fmt::format("{} a walk in {} (pmu)", column, place), count),
-                      std::back_inserter(records));
+void AddWalkTimes(Records& records, const Measurements& times, const char* where) {
+  for (size_t i = 0; const Walk walk : EveryWalk()) {
+    StudyTiming row = {times[i], kPrefetchTopic, "walks", where};
+    row.walk_lines = walk.lines;
+    if (walk.path != WalkPath::kScattered)
+      row.over_baseline = TimeRatio(row, times[walk.lines * kWalkPaths.size() - 1]);
+    records.push_back(row);
+    ++i;
   }
 }
 
@@ -147,12 +124,11 @@ void AddWalkLines(Records& records, const PrefetchPlan& plan, const Counters& co
       records.push_back(Finding{kPrefetchTopic, "Lines fetched are n/a: " + how.why_not + "."});
       continue;
     }
-    const std::string title =
-        fmt::format("Lines fetched into {} for a walk over cold lines ({})", how.cache, how.by);
-    const auto lines = [&](size_t walk) { return observed[walk].lines; };
-    std::ranges::copy(WalkTable(title, lines), std::back_inserter(records));
-    AddWalkChart(records, &observed == &ways.back() ? "walk-lines" : "walk-lines-" + how.cache, title,
-                 "lines fetched", lines);
+    for (size_t i = 0; const Walk walk : EveryWalk()) {
+      StudyLines row = ObservedLines(NameOf(walk), plan.lines.isa, observed[i++], "fetched");
+      row.length = walk.lines;
+      records.push_back(row);
+    }
   }
 }
 
@@ -164,16 +140,10 @@ void AddWalkPrefetches(Records& records, WalkTimer& timer) {
     for (const size_t distance : kDistances) walks.push_back({walk, distance});
   }
   const Measurements times = timer.TimeWalks(walks);
-  for (size_t first = 0; first < walks.size(); first += kDistances.size()) {
-    TableRow row = {
-        kPrefetchTopic,
-        "Nanoseconds a walk in memory when walks overlap, by how far ahead the first line is prefetched"};
-    row.Add("lines", walks[first].walk.lines)
-        .Add("path", kWalkNames[static_cast<size_t>(walks[first].walk.path)]);
-    for (size_t i = 0; i < kDistances.size(); ++i) {
-      row.Add(i == 0 ? "off" : fmt::format("+{}", kDistances[i]), times[first + i].ns);
-    }
-    records.push_back(row.Add("noise", times.front().noise));
+  for (size_t i = 0; i < walks.size(); ++i) {
+    StudyTiming row = {times[i], kPrefetchTopic, "overlapped"};
+    row.walk_lines = walks[i].walk.lines;
+    records.push_back(row);
   }
 }
 
@@ -182,15 +152,23 @@ void AddWalkPrefetches(Records& records, WalkTimer& timer) {
 std::string WalkAnswer(std::span<const Estimate> ratios) {
   const std::span<const Estimate> walks = ratios.subspan(1);
   const size_t cheaper = std::ranges::count_if(walks, BelowOne);
-  const std::string verdict =
-      cheaper == walks.size()
-          ? fmt::format("is cheaper than as many scattered lines at every length from 2 to {}", ratios.size())
-      : cheaper == 0 ? "is not shown to be cheaper than as many scattered lines at any length"
-                     : fmt::format("is shown to be cheaper than as many scattered lines at {} of {} lengths",
-                                   cheaper, walks.size());
+  const std::string verdict = cheaper == walks.size()
+                                  ? fmt::format("at every length from 2 to {}", ratios.size())
+                                  : fmt::format("at {} of {} lengths", cheaper, walks.size());
   return fmt::format(
-      "Out of cache, a walk over adjacent lines {}: it takes {} of the time at 2 lines and {} at {}.",
+      "Out of cache, a walk over adjacent lines is shown to be cheaper than as many scattered lines {}: it "
+      "takes {} of the time at 2 lines and {} at {}.",
       verdict, IntervalText(walks.front(), 2), IntervalText(walks.back(), 2), ratios.size());
+}
+
+StudyLines ObservedLines(const std::string& name, Isa isa, const Observation& observed, const char* table) {
+  return {{.filter = name,
+           .isa = std::string(IsaName(isa)),
+           .lines_observed = observed.lines,
+           .observed_by = observed.by,
+           .observed_in = observed.cache},
+          kPrefetchTopic,
+          table};
 }
 
 std::vector<std::vector<Observation>> ObserveAtEachCache(std::span<const TracedSet> sets,
@@ -208,29 +186,18 @@ Records MeasureWalks(const PrefetchPlan& plan, const Counters& counters) {
   Records records;
   Progress progress(8);
   progress.Show("walks in cache");
-  AddWalkTimes(records, WalkTimer(plan.cached_bytes, plan, counters).TimeEveryWalk(), "cache",
-               plan.cached_bytes);
+  AddWalkTimes(records, WalkTimer(plan.cached_bytes, plan, counters).TimeEveryWalk(), "cache");
   progress.Advance();
   progress.Show("walks in memory");
   WalkTimer memory(plan.memory_bytes, plan, counters);
   const Measurements times = memory.TimeEveryWalk();
-  AddWalkTimes(records, times, "memory", plan.memory_bytes);
+  AddWalkTimes(records, times, "memory");
   progress.Advance(2);
   progress.Show("lines fetched");
   AddWalkLines(records, plan, counters);
   progress.Advance(4);
   progress.Show("software prefetch");
   AddWalkPrefetches(records, memory);
-  records.push_back(AnswerOf(times));
-  return records;
-}
-
-Records MeasureWalksInMemory(const PrefetchPlan& plan, const Counters& counters) {
-  Records records;
-  const Measurements times = WalkTimer(plan.memory_bytes, plan, counters).TimeEveryWalk();
-  AddWalkTimes(records, times, "memory", plan.memory_bytes);
-  AddWalkLines(records, plan, counters);
-  std::erase_if(records, [](const Record& record) { return record.type == TableRow::kType; });
   records.push_back(AnswerOf(times));
   return records;
 }

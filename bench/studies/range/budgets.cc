@@ -1,65 +1,68 @@
 // What one store's memory buys: the saving against the budget, each level's curve, and where the bits go.
-#include <fmt/format.h>
-
 #include "bench/studies/range/study.h"
 #include "stores/division.h"
 
 namespace lb {
 
-Records BudgetRecords(RangeExperiment& experiment) {
-  const char* const chart = "range.budget";
-  Records records = {StoredChart{chart, kRangeTopic, "The saving captured against the budget", "lines",
-                                 "budget, bits a key", "saving captured, %"}};
-  for (const RangeLayout layout : {RangeLayout::kClassic, RangeLayout::kCacheLine}) {
-    StoreFit& fit = experiment.Full(layout);
-    const std::string name = LayoutName(layout);
-    for (size_t i = 0; const LevelOutcome& level : fit.Fitted(kPublishedBudget).levels) {
-      TableRow row = {kRangeTopic,
-                      "The full store's levels: transfers a query (shuffled, 2 bits a key, first seed)"};
-      row.Add("layout", name).Add("level", kFullLevelNames.at(i)).Add("keys", level.keys);
-      row.Add("no_filter", level.costs.unfiltered).Add("even", fit.At(i++, kPublishedBudget).costs.filtered);
-      row.Add("divided", level.costs.filtered).Add("perfect", level.costs.perfect);
-      records.push_back(
-          AddLengths(row.Add("bits_per_key", level.setting.bits_per_key), level, kPublishedKeyBits));
-    }
-    for (const double budget : {0.5, 1.0, 1.5, 2.0, 3.0, 4.0}) {
-      const Split divided = fit.Fitted(budget);
-      const double even = fit.Even(budget).Captured();
-      records.push_back(StoredPoint{chart, "even, " + name, budget, {100 * even}});
-      records.push_back(StoredPoint{chart, "divided, " + name, budget, {100 * divided.Captured()}});
-      TableRow row = {kRangeTopic, "The budget: share captured (full store, shuffled, first seed)"};
-      row.Add("layout", name).Add("budget", budget).Add("even", even).Add("divided", divided.Captured());
-      records.push_back(row.Add("spent", divided.BitsPerKey()).Add("bits_by_level", BitsByLevel(divided)));
+SplitRow RowOf(const char* table, const char* division, const Split& split) {
+  return {.table = table,
+          .division = division,
+          .layout = LayoutName(split.levels[0].setting.layout),
+          .captured = split.Captured(),
+          .spent = split.BitsPerKey(),
+          .bits_by_level = BitsByLevel(split)};
+}
+
+RangeLevelRow RowOf(const char* table, const LevelOutcome& level, int key_bits) {
+  const FilterSetting& setting = level.setting;
+  const double top =
+      key_bits == 0 || level.Bits() == 0 || setting.layout == RangeLayout::kGrafite ? NAN : key_bits;
+  return {.table = table,
+          .level = level.depth + 1,
+          .keys = level.keys,
+          .layout = LayoutName(setting.layout),
+          .parameters = level.Bits() != 0 ? setting.Spelling() : "none",
+          .bits_per_key = setting.bits_per_key,
+          .bytes = (level.Bits() + 7) / 8,
+          .no_filter = level.costs.unfiltered,
+          .cost = level.costs.filtered,
+          .perfect = level.costs.perfect,
+          .left = 1 - level.costs.Captured(),
+          .coarse = top - setting.pair.coarse_shift,
+          .fine = top - setting.pair.fine_shift};
+}
+
+Records BudgetRecords(StoreFit& fit, const std::string& name) {
+  Records records;
+  for (const double budget : {0.5, 1.0, 1.5, 2.0, 3.0, 4.0}) {
+    for (const auto& [division, split] :
+         {std::pair{"even", fit.Even(budget)}, {"divided", fit.Fitted(budget)}}) {
+      SplitRow row = RowOf("budget", division, split);
+      std::tie(row.layout, row.budget) = std::tie(name, budget);
+      records.push_back(row);
+      for (const LevelOutcome& outcome : split.levels) {
+        RangeLevelRow level = RowOf("levels", outcome, kPublishedKeyBits);
+        std::tie(level.layout, level.workload) = std::tie(name, row.division);
+        if (budget == kPublishedBudget) records.push_back(level);
+      }
     }
   }
-  const auto published = [&](const char* series, double budget, double captured) {
-    records.push_back(StoredPoint{chart, series, budget, {captured}, "", true});
-  };
-  published("even, classic", 2, 68);
-  published("even, classic", 4, 84);
-  published("divided, classic", 1, 97);
-  published("divided, classic", 2, 99);
   return records;
 }
 
 Records LevelCharts(StoreFit& fit, const Split& split, double most_bits) {
-  Records records = {
-      StoredChart{"range.levels", kRangeTopic, "What each level's filter leaves", "lines",
-                  "the level's bits a key", "avoidable cost left, %"},
-      StoredChart{"range.bits", kRangeTopic, "Where the budget's bits go", "bars", "", "share, %"}};
+  Records records;
   double keys = 0;
   for (const LevelOutcome& level : split.levels) keys += level.keys;
-  for (size_t i = 0; i < fit.Count(); ++i) {
-    const LevelOutcome& level = split.levels[i];
-    const std::string name = fmt::format("level {}: {} keys", level.depth + 1, level.keys);
+  for (size_t i = 0; const LevelOutcome& level : split.levels) {
     for (const double bits : kBitsGrid) {
-      if (bits * level.keys > most_bits * keys) break;
-      records.push_back(
-          StoredPoint{"range.levels", name, bits, {100 * (1 - fit.At(i, bits).costs.Captured())}});
+      if (bits * level.keys <= most_bits * keys) records.push_back(RowOf("curves", fit.At(i, bits)));
     }
-    records.push_back(StoredPoint{"range.bits", "of the keys", NAN, {100 * level.keys / keys}, name});
-    records.push_back(StoredPoint{
-        "range.bits", "of the memory", NAN, {100 * level.Bits() / (keys * split.BitsPerKey())}, name});
+    RangeLevelRow row = RowOf("shares", level);
+    row.key_share = level.keys / keys;
+    row.memory_share = level.Bits() / (keys * split.BitsPerKey());
+    records.push_back(row);
+    ++i;
   }
   return records;
 }

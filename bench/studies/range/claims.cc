@@ -12,6 +12,7 @@
 namespace lb {
 namespace {
 
+constexpr size_t kClaimSeeds = 8;
 constexpr size_t kSmallest = 0;
 constexpr size_t kMiddle = 1;
 constexpr size_t kDeepest = 2;
@@ -53,14 +54,14 @@ class RangeFigures {
 
  private:
   // `published` may start with ">=" or "<=".
-  Claim& Add(const std::string& id, std::string published, double margin, double value, std::string note) {
+  Claim& Add(const std::string& id, std::string published, double margin, double value, std::string text) {
     const auto kind = published[0] == '>'   ? Claim::kAtLeast
                       : published[0] == '<' ? Claim::kAtMost
                                             : Claim::kFigure;
     values.push_back(value);
     return claims.emplace_back(Claim{.id = "range." + id,
                                      .published = published.substr(kind == Claim::kFigure ? 0 : 2),
-                                     .note = std::move(note),
+                                     .text = std::move(text),
                                      .kind = kind,
                                      .absolute_margin = margin});
   }
@@ -70,30 +71,26 @@ class RangeFigures {
       StoreFit& fit = experiment_.At(arrival);
       const std::string order = ArrivalName(arrival);
       const bool shuffled = arrival == Arrival::kShuffled;
-      Split narrow;
-      for (size_t level = 0; level < fit.Count(); ++level) {
-        narrow.levels.push_back(BestAmong(fit, level, kPublishedBudget, [](PrefixPair pair) {
-          return kPublishedKeyBits - pair.coarse_shift >= 12 && kPublishedKeyBits - pair.fine_shift >= 20;
-        }));
-      }
+      const std::string with = fmt::format("With {} keys, ", order);
       Add("even." + order, shuffled ? "68%" : "94%", kShareMargin, fit.Even(2).Captured(),
-          fmt::format(
-              "captured by the even split; with no lengths below the published 12 and 20, the first seed "
-              "gives {:.1f}%",
-              100 * narrow.Captured()));
-      Add("divided." + order, "99%", kShareMargin, fit.Fitted(2).Captured(), "captured by the divided split");
+          with + "an even 2 bits per key capture {} of the saving");
+      Add("divided." + order, "99%", kShareMargin, fit.Fitted(2).Captured(),
+          with + "a divided 2 bits per key capture {} of the saving");
       Add("gain." + order, shuffled ? "0.59" : "0.13", kGainMargin,
-          fit.ExtraTransfers(fit.Even(2), fit.Fitted(2)).value, "even less divided transfers a query");
+          fit.ExtraTransfers(fit.Even(2), fit.Fitted(2)).value,
+          with + "dividing the budget saves {} transfers per query");
     }
     Add("gain.share", "10%", kShareMargin, 1 - divided_.Total().filtered / even_.Total().filtered,
-        "\"a tenth\": the gain over the even split's cost")
+        "Dividing the budget saves {} of the even split's transfers")
         .rounding = 0.02;
-    Add("divided.1bit", "97%", kShareMargin, full_.Fitted(1).Captured(), "captured, divided, at 1 bit a key");
-    Add("even.4bit", "84%", kShareMargin, full_.Even(4).Captured(), "captured, even, at 4 bits a key");
+    Add("divided.1bit", "97%", kShareMargin, full_.Fitted(1).Captured(),
+        "A divided 1 bit per key captures {} of the saving");
+    Add("even.4bit", "84%", kShareMargin, full_.Even(4).Captured(),
+        "An even 4 bits per key capture {} of the saving");
     Add("divided.flat", "0%", kShareMargin, full_.Fitted(4).Captured() - divided_.Captured(),
-        "\"flat\": what 4 bits a key capture beyond 2, divided");
+        "A divided 4 bits per key capture {} more of the saving than 2 do");
     Add("divided.halfbit", "0", kNoMargin, BitsOf(full_.Fitted(0.5), kDeepest),
-        "\"starved\": the deepest's bits at 0.5 a key")
+        "Of a divided 0.5 bits per key, the deepest level gets {} bits per key")
         .rounding = 0;
   }
 
@@ -112,53 +109,68 @@ class RangeFigures {
         }
       }
       Add(std::string("fill.") + ArrivalName(arrival), ">=99%", kShareMargin, least,
-          "the least captured from 1/4 full on")
+          fmt::format("With {} keys, a divided budget captures at least {{}} of the saving once the store is "
+                      "a quarter full",
+                      ArrivalName(arrival)))
           .rounding = 0.005;
     }
     const Split eighth = experiment_.At(Arrival::kShuffled, kFills[0]).Fitted(kPublishedBudget);
     Add("fill.eighth", "78%", kShareMargin, eighth.Captured(),
-        "captured, divided, 1/8 full; our queries' widths were reconstructed from it")
+        "In a store that is an eighth full, a divided budget captures {} of the saving. Our queries' widths "
+        "were reconstructed from this.")
         .by_construction = true;
-    Add("fill.eighth.levels", "3", kNoMargin, levels[0], "levels 1/8 full, by the merge rule")
+    Add("fill.eighth.levels", "3", kNoMargin, levels[0], "A store that is an eighth full has {} levels")
         .by_construction = true;
-    Add("fill.levels", "3", kNoMargin, std::ranges::min(levels), "the fewest levels; a merged one is empty");
+    Add("fill.levels", "3", kNoMargin, std::ranges::min(levels),
+        "Through the fill, the store has no fewer than {} levels. We do not count a level that a merge has "
+        "emptied.");
     Add("fill.levels.most", "5", kNoMargin, std::ranges::max(levels),
-        "the most levels; all keys fit in four");
+        "Through the fill, the store has up to {} levels. By our merge rule, all the keys fit in four.");
     Add("bits.fill", ">=12", kNoMargin, std::ranges::min(small_bits),
-        "the fewest bits above the deepest level; 1/8 full, 12 for those levels is over twice the budget");
+        "Through the fill, every level but the deepest gets at least {} bits per key. In a store an eighth "
+        "full, that would be over twice the budget.");
     Add("bits.fill.deepest", "<=1", kNoMargin, std::ranges::max(deep_bits),
-        "the deepest's most bits in the fill");
+        "Through the fill, the deepest level gets at most {} bit per key");
   }
 
   void AddCosts() {
     const auto even = [&](size_t level) { return even_.levels[level].costs; };
     const auto divided = [&](size_t level) { return divided_.levels[level].costs; };
-    const char* const cost = "the level's transfers a query";
-    Add("smallest.even", "0.809", kLevelMargin, even(kSmallest).filtered, cost);
-    Add("smallest.divided", "0.411", kLevelMargin, divided(kSmallest).filtered, cost);
-    Add("middle.even", "1.108", kLevelMargin, even(kMiddle).filtered, cost);
-    Add("middle.divided", "0.911", kLevelMargin, divided(kMiddle).filtered, cost);
+    Add("smallest.even", "0.809", kLevelMargin, even(kSmallest).filtered,
+        "With an even budget, the smallest level costs {} transfers per query");
+    Add("smallest.divided", "0.411", kLevelMargin, divided(kSmallest).filtered,
+        "With a divided budget, the smallest level costs {} transfers per query");
+    Add("middle.even", "1.108", kLevelMargin, even(kMiddle).filtered,
+        "With an even budget, the middle level costs {} transfers per query");
+    Add("middle.divided", "0.911", kLevelMargin, divided(kMiddle).filtered,
+        "With a divided budget, the middle level costs {} transfers per query");
     Add("small.excess.even", "0.6", kGainMargin, even(kSmallest).Excess() + even(kMiddle).Excess(),
-        "both small levels' cost above perfect, even");
+        "With an even budget, the two small levels cost {} transfers per query more than with perfect "
+        "filters");
     Add("small.excess.divided", "<=0.01", 0.005,
         std::max(divided(kSmallest).Excess(), divided(kMiddle).Excess()),
-        "either small level's cost above perfect, divided");
+        "With a divided budget, each small level is within {} transfers per query of a perfect filter");
     const auto [least, most] = std::minmax({even(kSmallest).Captured(), even(kMiddle).Captured()});
-    Add("small.captured", ">=50%", kShareMargin, least, "the less that a small level captures, even");
-    Add("small.captured.most", "<=67%", kShareMargin, most, "the more that a small level captures, even");
+    Add("small.captured", ">=50%", kShareMargin, least,
+        "With an even budget, each small level captures at least {} of its saving");
+    Add("small.captured.most", "<=67%", kShareMargin, most,
+        "With an even budget, each small level captures at most {} of its saving");
     const double goal = LeftOf(full_.At(kDeepest, 0.5));
     double enough = NAN;
     for (const double bits : {32, 24, 20, 16, 12, 8}) {
       if (std::max(LeftOf(full_.At(kSmallest, bits)), LeftOf(full_.At(kMiddle, bits))) <= goal) enough = bits;
     }
     Add("small.left", "16", kNoMargin, enough,
-        "bits for the small levels to leave what the deepest does at 0.5");
+        "The small levels need {} bits per key to do as well as the deepest does with 0.5");
     Add("deep.excess", "<=0.006", 0.003, std::max(even(kDeepest).Excess(), divided(kDeepest).Excess()),
-        "the deepest's cost above perfect, either split");
-    Add("deep.left.half", "2.3%", 0.01, goal, "the deepest's avoidable cost left at 0.5 bit a key");
-    Add("deep.left.one", "1.3%", 0.01, LeftOf(full_.At(kDeepest, 1)), "the same at 1 bit a key");
+        "With either split, the deepest level is within {} transfers per query of a perfect filter");
+    Add("deep.left.half", "2.3%", 0.01, goal,
+        "At 0.5 bits per key, the deepest level leaves {} of its avoidable transfers");
+    Add("deep.left.one", "1.3%", 0.01, LeftOf(full_.At(kDeepest, 1)),
+        "At 1 bit per key, the deepest level leaves {} of its avoidable transfers");
     Add("deep.nofilter", "0.5", kGainMargin, full_.At(kDeepest, 0).costs.Excess(),
-        "the deepest's cost above perfect with no filter; half the queries lie anywhere")
+        "With no filter, the deepest level costs {} transfers per query more than with a perfect one. Half "
+        "the queries lie anywhere.")
         .by_construction = true;
   }
 
@@ -170,18 +182,21 @@ class RangeFigures {
         return !KeysIn(experiment_.At(arrival).KeysOf(kDeepest), cluster).empty();
       });
     };
-    Add("deep.keys", "94%", kShareMargin, deepest.size() / keys, "its share of the keys, by the merge rule")
+    Add("deep.keys", "94%", kShareMargin, deepest.size() / keys, "The deepest level holds {} of the keys")
         .by_construction = true;
-    Add("deep.clusters", "16", kNoMargin, clusters(Arrival::kShuffled), "clusters in the deepest, shuffled")
+    Add("deep.clusters", "16", kNoMargin, clusters(Arrival::kShuffled),
+        "With shuffled keys, the deepest level holds keys of {} clusters")
         .by_construction = true;
     Add("deep.clusters.clustered", "14", kNoMargin, clusters(Arrival::kClustered),
-        "it holds 15/16 of the keys");
+        "With clustered keys, the deepest level holds keys of {} clusters. It holds 15/16 of the keys, in 16 "
+        "clusters of one size.");
     Add("deep.prefixes", "256", kNoMargin, Prefixes(deepest, kPublishedKeyBits - 12).count,
-        "\"about\": its distinct 12-bit prefixes; a cluster spans 16 or 17")
+        "The deepest level has about {} distinct 12-bit prefixes. A cluster spans 16 or 17.")
         .by_construction = true;
     claims.back().rounding = 25;
     Add("writes", "2", kNoMargin, full_.Store().KeysWritten() / keys,
-        "keys written for each inserted, a cascade being one write; quoted from earlier work");
+        "The store writes each key {} times. The essay quotes this from earlier work; we count a cascade as "
+        "one write.");
   }
 
   void AddLengths() {
@@ -190,9 +205,9 @@ class RangeFigures {
       const LevelOutcome held = BestAmong(
           full_, level, bits, [&](PrefixPair pair) { return kPublishedKeyBits - pair.*shift == length; });
       Add(id, std::to_string(length), kNoMargin, kPublishedKeyBits - best.setting.pair.*shift,
-          fmt::format("the {} level's {} length, bits a key being {}; the first seed's captures {:.2f}%, and "
-                      "the published one {:.2f}%",
-                      kFullLevelNames[level], shift == &PrefixPair::fine_shift ? "fine" : "coarse", bits,
+          fmt::format("At {} bits per key, the {} level's best {} prefix has {{}} bits. On the first seed "
+                      "our best captures {:.2f}%, and the published one {:.2f}%.",
+                      bits, kFullLevelNames[level], shift == &PrefixPair::fine_shift ? "fine" : "coarse",
                       100 * best.costs.Captured(), 100 * held.costs.Captured()));
     };
     add("pair.deep", 20, kDeepest, 1, &PrefixPair::fine_shift);
@@ -201,10 +216,12 @@ class RangeFigures {
     add("pair.deep.8bit.coarse", 12, kDeepest, 8, &PrefixPair::coarse_shift);
     add("pair.small", 23, kSmallest, 16, &PrefixPair::fine_shift);
     add("pair.small.middle", 25, kMiddle, 16, &PrefixPair::fine_shift);
-    // The essay's 28 pairs are not listed, and ours are as many as we offer.
-    Add("choice.cost", "28", kNoMargin, NAN,
-        "builds to choose a pair: fixed by construction, so not measured");
-    Add("choice.cost.grid", "280", kNoMargin, NAN, "the same for ten sizes");
+    Add("choice.cost", "28", kNoMargin, full_.Pairs(kDeepest).pairs.size(),
+        "Choosing a level's prefix lengths takes {} builds")
+        .by_construction = true;
+    Add("choice.cost.grid", "280", kNoMargin, kBitsGrid.size() * full_.Pairs(kDeepest).pairs.size(),
+        "Choosing them for all ten sizes takes {} builds")
+        .by_construction = true;
   }
 
   void AddMemory() {
@@ -214,24 +231,31 @@ class RangeFigures {
     };
     const double small = divided_.levels[kSmallest].Bits() + divided_.levels[kMiddle].Bits();
     Add("bits.full", "1", kNoMargin, (BitsOf(divided_, kDeepest) + BitsOf(clustered, kDeepest)) / 2,
-        "the deepest's bits a key, the mean of both orders")
+        "In the full store, the deepest level gets {} bit per key. The mean of both orders of arrival.")
         .rounding = 0;
     Add("bits.full.small", ">=12", kNoMargin, std::min(fewest(divided_), fewest(clustered)),
-        "the small levels' fewest bits, either order");
-    Add("spent.shuffled", "1.94", 0.05, divided_.BitsPerKey(), "bits a key used of the 2");
-    Add("spent.clustered", "1.69", 0.05, clustered.BitsPerKey(), "bits a key used of the 2");
+        "In the full store, the small levels get at least {} bits per key");
+    Add("spent.shuffled", "1.94", 0.05, divided_.BitsPerKey(),
+        "With shuffled keys, the division uses {} of its 2 bits per key");
+    Add("spent.clustered", "1.69", 0.05, clustered.BitsPerKey(),
+        "With clustered keys, the division uses {} of its 2 bits per key");
     Add("memory.small", "50%", kShareMargin, small / (small + divided_.levels[kDeepest].Bits()),
-        "\"half\": the small levels' share of the memory used")
+        "The small levels take {} of the memory")
         .rounding = 0.05;
   }
 
   void AddSizeRule(double step) {
-    const std::string what = fmt::format("captured on the full store at s = {:g}; predicted", step);
+    const std::string what = fmt::format(
+        " of the saving. Measured on the full store, with {:g} more bits per key for a level 4 times "
+        "smaller.",
+        step);
     Add("sizes.shuffled", ">=98%", kShareMargin, full_.BySizes(2, step).Captured(),
-        what + " at most a point below 99%");
+        "With shuffled keys, a division by the levels' sizes alone will capture at least {}" + what);
     Add("sizes.clustered", "94%", kShareMargin,
         experiment_.At(Arrival::kClustered).BySizes(2, step).Captured(),
-        what + " to do no better than the even split, or slightly");
+        "With clustered keys, a division by the levels' sizes alone will capture only about the even split's "
+        "{}" +
+            what);
     double loss = NAN;
     for (const Arrival arrival : kArrivals) {
       StoreFit& fit = experiment_.At(arrival);
@@ -241,8 +265,8 @@ class RangeFigures {
       }
     }
     Add("sizes.starved", ">=0", kNoMargin, loss,
-        "where an s leaves the deepest under 0.5 bit, the most transfers a query that it loses to the even "
-        "split");
+        "A division by sizes that leaves the deepest level under 0.5 bits per key will lose at least {} "
+        "transfers per query to the even split");
   }
 
   RangeExperiment& experiment_;
@@ -253,25 +277,58 @@ class RangeFigures {
 
 }  // namespace
 
-// Nothing here is timed, so the seeds run side by side.
-Records RangeClaimRecords(RangeExperiment& first) {
+// Nothing here is timed, so two seeds run side by side.
+Records RangeClaimRecords(RangeExperiment& wider) {
+  RangeExperiment first(wider.Seed(), wider.KeyCount(), Lengths::kEssays);
   const std::shared_future<double> step = std::async(std::launch::async, BestSizeStep, std::ref(first));
-  const auto with_seed = [&first, step](uint64_t seed) {
-    RangeExperiment experiment(seed, first.KeyCount());
-    return RangeFigures(experiment, step).values;
+  std::array<std::vector<double>, kClaimSeeds> values;
+  const auto every_other = [&, step](size_t from) {
+    for (size_t i = from; i < kClaimSeeds; i += 2) {
+      RangeExperiment experiment(wider.Seed() + i, wider.KeyCount(), Lengths::kEssays);
+      values[i] = RangeFigures(experiment, step).values;
+    }
   };
-  auto second = std::async(std::launch::async, with_seed, first.Seed() + 1);
-  auto third = std::async(std::launch::async, with_seed, first.Seed() + 2);
-  Records records = SizeRuleRecords(first, step.get());
+  auto odd = std::async(std::launch::async, every_other, 1);
+  step.wait();
   const RangeFigures figures(first, step);
-  const std::array others = {second.get(), third.get()};
-  std::vector<ClaimRow> claims;
+  values[0] = figures.values;
+  every_other(2);
+  odd.get();
+  const char* const name = "classic, the essay's lengths";
+  Records records = BudgetRecords(first.Full(), name);
+  for (const auto& [division, budget, captured] :
+       {std::tuple{"even", 2.0, 0.68}, {"even", 4, 0.84}, {"divided", 1, 0.97}, {"divided", 2, 0.99}})
+    records.push_back(SplitRow{.table = "budget",
+                               .division = division,
+                               .layout = name,
+                               .budget = budget,
+                               .captured = captured,
+                               .published = true});
   for (size_t i = 0; i < figures.claims.size(); ++i) {
-    claims.push_back(JudgeClaim(kRangeTopic, figures.claims[i],
-                                std::array{figures.values[i], others[0][i], others[1][i]}));
+    std::array<double, kClaimSeeds> by_seed;
+    std::ranges::transform(values, by_seed.begin(), [&](const auto& of_seed) { return of_seed[i]; });
+    records.push_back(JudgeClaim(kRangeTopic, figures.claims[i], by_seed));
   }
-  records.insert(records.begin(), claims.begin(), claims.end());
-  records.push_back(Finding{kRangeTopic, TallyText(claims)});
+  const auto even = [](RangeExperiment& experiment, Arrival arrival) {
+    return 100 * experiment.At(arrival).Even(kPublishedBudget).Captured();
+  };
+  records.push_back(Finding{
+      kRangeTopic,
+      fmt::format(
+          "How should a budget of 2 bits per key be divided among a store's levels? With the essay's prefix "
+          "lengths and shuffled keys, an even split "
+          "captures {:.1f}% of what perfect filters would save, and a fitted division {:.1f}% (first seed).",
+          even(first, Arrival::kShuffled), 100 * first.Full().Fitted(kPublishedBudget).Captured()),
+      kAnswerRole});
+  records.push_back(
+      Finding{kRangeTopic,
+              fmt::format("With a wider choice of lengths than the essay's, the even split captures {:.1f}% "
+                          "in place of {:.1f}% with shuffled keys, and {:.1f}% in place of {:.1f}% "
+                          "with clustered ones. The claims are judged with the essay's lengths, and the "
+                          "other tables use the wider choice.",
+                          even(wider, Arrival::kShuffled), even(first, Arrival::kShuffled),
+                          even(wider, Arrival::kClustered), even(first, Arrival::kClustered)),
+              kAnswerRole});
   return records;
 }
 

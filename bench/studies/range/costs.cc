@@ -30,36 +30,19 @@ RangeTimes WithSums(RangeTimes times) {
   return times;
 }
 
-// A row's counters are the cache-line layout's.
-void AddLevelTimes(const RangeTimes& times, const std::string& where, Records& records) {
-  for (size_t isa = 0; isa < times[0].size(); ++isa) {
-    for (size_t level = 0; level <= kClassicSum; ++level) {
-      const Measurement& classic = times[level][isa];
-      const Measurement& line = times[kClassicSum + 1 + level][isa];
-      TableRow row = {kRangeTopic, "Nanoseconds a query at the divided budget, " + where};
-      row.Add("isa", line.isa).Add("level", kTimedLevelNames[level]).Add("classic", classic.ns);
-      row.Add("cache-line", line.ns).Add("ratio", TimeRatio(classic, line)).AddEvidence(line);
-      row.role = level == kClassicSum ? "" : kDetailRole;
-      records.push_back(row);
-      if (level != kClassicSum) continue;
-      records.push_back(StoredPoint{"range.time", "classic", NAN, classic.ns, line.isa + ", " + where});
-      records.push_back(StoredPoint{"range.time", "cache-line", NAN, line.ns, line.isa + ", " + where});
-    }
-  }
-}
-
 // A filter pays while the transfers that it saves cost more than its own lookups.
-void AddBreakEven(std::span<const Split> splits, const RangeTimes& warm, const RangeTimes& cold,
-                  Records& records) {
-  for (size_t at = 0; at < warm.size(); ++at) {
+void AddLevelTimes(std::span<const Split> splits, const RangeTimes& times, const char* where,
+                   Records& records) {
+  for (size_t at = 0; at < times.size(); ++at) {
     const Split& split = splits[at / kTimedLevelNames.size()];
     const size_t level = at % kTimedLevelNames.size();
-    const double saved = (level == kClassicSum ? split.Total() : split.levels[level].costs).Saved();
-    TableRow row = {kRangeTopic,
-                    "The nanoseconds a transfer below which a filter stops paying, " + warm[0].back().isa};
-    row.Add("layout", LayoutName(split.levels[0].setting.layout)).Add("level", kTimedLevelNames[level]);
-    row.Add("transfers_saved", saved).Add("in_cache", Scaled(warm[at].back().ns, 1 / saved));
-    records.push_back(row.Add("out_of_cache", Scaled(cold[at].back().ns, 1 / saved)));
+    for (size_t isa = 0; isa < times[at].size(); ++isa) {
+      StudyTiming row = {times[at][isa], kRangeTopic, "times", kTimedLevelNames[level]};
+      std::tie(row.filter, row.level) = std::pair(LayoutName(split.levels[0].setting.layout), where);
+      row.transfers_saved = (level == kClassicSum ? split.Total() : split.levels[level].costs).Saved();
+      row.break_even = Scaled(row.ns, 1 / row.transfers_saved);
+      records.push_back(row);
+    }
   }
 }
 
@@ -73,11 +56,9 @@ Estimate AddLevelLines(const TimedLevel& level, const char* name, const RangeTim
                           .lines_model = filter->RangeLines(level.ranges).value_or(NAN)};
   const LinesRow lines = CheckLines(known, *filter, AsKeys(level.ranges), timer.counters, options);
   if (lines.Wrong()) throw Failure(fmt::format("{}: {}", lines.filter, lines.reason));
-  TableRow row = {kRangeTopic, "Cache lines a query, " + lines.isa};
-  row.Add("layout", LayoutName(level.setting.layout)).Add("level", name);
-  row.Add("lines_model", lines.lines_model).Add("lines_traced", lines.lines_traced);
-  row.Add("lines_observed", lines.lines_observed).Add("lines_control", lines.lines_control);
-  records.push_back(row.Add("observed_by", lines.observed_by).Add("verdict", lines.verdict));
+  StudyLines row = {lines, kRangeTopic, "lines", name};
+  row.filter = LayoutName(level.setting.layout);
+  records.push_back(row);
   return lines.lines_traced;
 }
 
@@ -95,10 +76,9 @@ RangeTimes TimeLayouts(const RangeExperiment& experiment, const RangeTimer& time
   RangeTimes times = timer.Lookups(levels);
   for (size_t layout = 0; layout < levels.size(); ++layout) {
     for (const Measurement& time : times[layout]) {
-      TableRow row = {kRangeTopic,
-                      "Nanoseconds a query at 16 bits a key, in cache: 64-bit keys, beside keys"};
-      row.Add("layout", kRangeLayoutNames[layout]).Add("isa", time.isa).Add("ns_per_op", time.ns);
-      records.push_back(row.AddEvidence(time));
+      StudyTiming row = {time, kRangeTopic, "beside"};
+      row.filter = kRangeLayoutNames[layout];
+      records.push_back(row);
     }
   }
   return times;
@@ -107,8 +87,7 @@ RangeTimes TimeLayouts(const RangeExperiment& experiment, const RangeTimer& time
 }  // namespace
 
 Records LookupCostRecords(RangeExperiment& experiment, const RangeTimer& timer) {
-  Records records = {
-      StoredChart{"range.time", kRangeTopic, "One query in all three levels", "bars", "", "nanoseconds"}};
+  Records records;
   std::vector<Split> splits;
   std::vector<TimedLevel> levels;
   Estimate most_lines;
@@ -123,12 +102,12 @@ Records LookupCostRecords(RangeExperiment& experiment, const RangeTimer& timer) 
   }
   const RangeTimes warm = WithSums(timer.Lookups(levels));
   const RangeTimes cold = WithSums(timer.Lookups(levels, true));
-  AddLevelTimes(warm, "in cache", records);
-  AddLevelTimes(cold, "out of cache", records);
-  AddBreakEven(splits, warm, cold, records);
+  AddLevelTimes(splits, warm, "in cache", records);
+  AddLevelTimes(splits, cold, "out of cache", records);
   const RangeTimes beside = TimeLayouts(experiment, timer, records);
 
-  const auto target = [&](const std::string& what, const Estimate& measured, Bound bound, double noise = 0) {
+  const auto target = [&](const std::string& what, const Estimate& measured, Bound bound,
+                          double noise = NAN) {
     records.push_back(JudgeTarget(kRangeTopic, what, measured, bound, noise));
   };
   const Measurement& line = cold[kCacheLineSum].back();

@@ -15,7 +15,7 @@ StoreFit& RangeExperiment::At(Arrival arrival, double fill, RangeLayout layout) 
     keys.resize(static_cast<size_t>(fill * keys_));
     fits_.try_emplace(which, Filled(keys),
                       Halves(MixedRanges(keys, kPublishedSpace, keys_, QueryCount(), seed_)), layout,
-                      PublishedPairs(keys_));
+                      PublishedPairs(keys_, lengths_));
   }
   return fits_.at(which);
 }

@@ -14,7 +14,8 @@ inline constexpr std::array<const char*, 3> kFullLevelNames = {"smallest", "midd
 class RangeExperiment {
  public:
   // Fewer keys, by a power of two, have a buffer and queries fewer in proportion, and so the same levels.
-  RangeExperiment(uint64_t seed, size_t keys) : seed_(seed), keys_(keys) {}
+  RangeExperiment(uint64_t seed, size_t keys, Lengths lengths = Lengths::kWider)
+      : seed_(seed), keys_(keys), lengths_(lengths) {}
 
   uint64_t Seed() const { return seed_; }
   size_t KeyCount() const { return keys_; }
@@ -28,6 +29,7 @@ class RangeExperiment {
  private:
   uint64_t seed_;
   size_t keys_;
+  Lengths lengths_;
   std::map<std::tuple<Arrival, double, RangeLayout>, StoreFit> fits_;
 };
 

@@ -125,8 +125,10 @@ QuerySets DealQueries(std::vector<Range> queries, uint64_t seed) {
   return sets;
 }
 
-PairChoices PublishedPairs(size_t full_count) {
+PairChoices PublishedPairs(size_t full_count, Lengths lengths) {
   const int fewer = Log2(kPublishedKeys / full_count);
+  if (lengths == Lengths::kEssays)
+    return {Crossed(Ladder(14 + fewer, 20 + fewer, 4, 2), Ladder(6 + fewer, 12 + fewer, 7, 1)), true};
   return {Crossed(Ladder(14 + fewer, 22 + fewer, 5, 2), Ladder(4 + fewer, 15 + fewer, 12, 1)), true};
 }
 

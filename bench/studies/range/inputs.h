@@ -50,9 +50,10 @@ struct PairChoices {
   // Otherwise the search ends at a pair that no change of one shift improves, which takes far fewer builds.
   bool try_all = false;
 };
-// For the published keys, coarse lengths 10 to 18 and fine lengths 17 to 28: each published length has others
-// on both sides. Half as many keys make each a bit shorter.
-PairChoices PublishedPairs(size_t full_count);
+// For the published keys. The essay's lengths are 12 to 18 and 20 to 26; ours are 10 to 18 and 17 to 28, so
+// that each length that it chose has others on both sides. Half as many keys make each a bit shorter.
+enum class Lengths : uint8_t { kEssays, kWider };
+PairChoices PublishedPairs(size_t full_count, Lengths lengths = Lengths::kWider);
 // Those that suit the span and density of one or more keys, whichever top bits they share.
 PairChoices DerivedPairs(std::span<const uint64_t> sorted_keys);
 

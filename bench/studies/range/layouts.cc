@@ -19,45 +19,30 @@ struct RangeScenario {
 void AddDividedBudget(RangeScenario& scenario, Records& records) {
   for (const RangeLayout layout : {RangeLayout::kClassic, RangeLayout::kCacheLine}) {
     StoreFit& fit = scenario.fits[static_cast<size_t>(layout)];
-    const std::string name = LayoutName(layout);
-    const double even = fit.Even(kPublishedBudget).Captured();
-    const Split divided = fit.Fitted(kPublishedBudget);
-    TableRow row = {
-        kRangeTopic,
-        "Other keys and queries: share captured (full store, shuffled, 2 bits a key, prefix lengths "
-        "derived from the keys, first seed)"};
-    row.Add("workload", scenario.name).Add("layout", name).Add("even", even);
-    row.Add("divided", divided.Captured()).Add("deepest_alone", divided.levels.back().costs.Captured());
-    records.push_back(row.Add("bits_by_level", BitsByLevel(divided)));
-    records.push_back(StoredPoint{"range.workloads", "even, " + name, NAN, {100 * even}, scenario.name});
-    records.push_back(
-        StoredPoint{"range.workloads", "divided, " + name, NAN, {100 * divided.Captured()}, scenario.name});
+    for (SplitRow row : {RowOf("workloads", "even", fit.Even(kPublishedBudget)),
+                         RowOf("workloads", "divided", fit.Fitted(kPublishedBudget))}) {
+      std::tie(row.workload, row.budget) = std::pair(scenario.name, kPublishedBudget);
+      records.push_back(row);
+    }
   }
 }
 
 // Returns where each design wins.
-std::string AddRates(RangeScenario& scenario, const std::string& chart, Records& records) {
-  records.push_back(StoredChart{chart, kRangeTopic, "Empty ranges passed: " + scenario.name, "lines",
-                                "bits a key", "false positives, %", false, true});
+std::string AddRates(RangeScenario& scenario, Records& records) {
   std::map<std::string, std::vector<double>> wins;
   for (const double bits : {2, 4, 6, 8, 12, 16}) {
-    TableRow row = {kRangeTopic,
-                    "Grafite and the prefix layouts: empty ranges passed (deepest level, first seed)"};
-    row.Add("workload", scenario.name).Add("bits_per_key", bits);
     std::vector<Split> by_layout;
     for (StoreFit& fit : scenario.fits) {
-      const std::string name = kRangeLayoutNames[by_layout.size()];
       by_layout.push_back({{fit.At(fit.Count() - 1, bits)}});
-      const Estimate rate = fit.RateAt(fit.Count() - 1, bits);
-      row.Add("fpr_" + name, rate);
-      if (rate.value != 0) records.push_back(StoredPoint{chart, name, bits, Scaled(rate, 100)});
+      RangeLevelRow row = RowOf("rates", by_layout.back().levels[0]);
+      std::tie(row.workload, row.fpr) = std::pair(scenario.name, fit.RateAt(fit.Count() - 1, bits));
+      records.push_back(row);
     }
     const auto beats = [&](size_t a, size_t b) { return scenario.fits[0].Beats(by_layout[a], by_layout[b]); };
     const char* const winner = beats(0, 2) || beats(1, 2)   ? "prefixes"
                                : beats(2, 0) && beats(2, 1) ? "Grafite"
                                                             : "neither";
     wins[winner].push_back(bits);
-    records.push_back(row.Add("wins", winner));
   }
   std::vector<std::string> parts;
   parts.reserve(wins.size());
@@ -89,12 +74,11 @@ Records LayoutRecords(const RangeExperiment& experiment) {
   const std::vector<uint64_t> clustered = ClusteredKeys(seed, count, Arrival::kShuffled);
   const std::vector<uint64_t> sparse = PresentKeys(seed, count);
 
-  Records records = {StoredChart{"range.workloads", kRangeTopic, "Other keys and queries, at 2 bits a key",
-                                 "bars", "", "saving captured, %"}};
+  Records records;
   std::vector<std::string> wins;
   const auto add = [&](RangeScenario made, bool divided, bool rates) {
     if (divided) AddDividedBudget(made, records);
-    if (rates) wins.push_back(AddRates(made, fmt::format("range.rates{}", wins.size() + 1), records));
+    if (rates) wins.push_back(AddRates(made, records));
   };
   // The first shows what the derived prefix lengths, which the others need, change by themselves.
   add(mixed("as published", clustered, false), true, true);
@@ -104,11 +88,9 @@ Records LayoutRecords(const RangeExperiment& experiment) {
   add(short_ranges("beside keys", clustered, RangePlace::kBeside), true, true);
   add(short_ranges("64-bit keys, uniform ranges", sparse, RangePlace::kUniform), false, true);
   add(short_ranges("64-bit keys, beside keys", sparse, RangePlace::kBeside), false, true);
-  records.push_back(Finding{
-      kRangeTopic,
-      fmt::format("At which bits a key Grafite or the better prefix layout passes fewer held-out empty "
-                  "ranges, by the whole interval. {}",
-                  fmt::join(wins, " "))});
+  records.push_back(Finding{kRangeTopic, fmt::format("At which bits per key does Grafite, or the better "
+                                                     "prefix layout, surely pass fewer empty ranges? {}",
+                                                     fmt::join(wins, " "))});
   return records;
 }
 

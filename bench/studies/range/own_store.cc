@@ -30,21 +30,13 @@ double AddOwnLevels(StoreFit& fit, const Split& split, int key_bits, const Range
   double total_ns = 0;
   for (size_t i = 0, timed = 0; i < fit.Count(); ++i) {
     const LevelOutcome& level = split.levels[i];
-    const Measurement time = level.Bits() != 0 ? times[timed++].front() : Measurement();
-    if (level.Bits() != 0) total_ns += time.ns.value;
-    TableRow row = {kRangeTopic,
-                    fmt::format("Each level's {} filter. A prefix of length n is a key's top n bits; costs "
-                                "are transfers a query; times are in cache, on {}",
-                                LayoutName(level.setting.layout), IsaName(timer.isas.back()))};
-    row.Add("level", level.depth + 1).Add("keys", level.keys).Add("bits_per_key", level.setting.bits_per_key);
-    AddLengths(row.Add("key_bits", key_bits), level, key_bits).Add("bytes", (level.Bits() + 7) / 8);
-    row.Add("no_filter", level.costs.unfiltered)
-        .Add("cost", level.costs.filtered)
-        .Add("perfect", level.costs.perfect);
-    row.Add("captured", level.costs.Captured())
-        .Add("fpr", fit.RateAt(i, level.setting.bits_per_key))
-        .Add("ns_per_op", time.ns);
-    records.push_back(row.AddEvidence(time));
+    RangeLevelRow row = RowOf("own", level, key_bits);
+    row.fpr = fit.RateAt(i, level.setting.bits_per_key);
+    records.push_back(row);
+    if (level.Bits() == 0) continue;
+    const Measurement& time = times[timed++].front();
+    total_ns += time.ns.value;
+    records.push_back(StudyTiming{time, kRangeTopic, "own times", std::to_string(row.level)});
   }
   return total_ns;
 }

@@ -1,4 +1,7 @@
 // How the time and memory of a fit grow with the keys.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "base/random.h"
 #include "bench/studies/range/own_store.h"
 #include "bench/studies/range/study.h"
@@ -30,12 +33,11 @@ class TimedFit {
             .once = true};
   }
 
-  TableRow Row(const Measurement& time) const {
-    TableRow row = {kRangeTopic,
-                    "Filling a store and dividing its budget: 64-bit timestamps, cache-line layout"};
-    row.Add("keys", own_.keys.size()).Add("seconds", Scaled(time.ns, 1e-9));
-    row.Add("peak_bytes", Median(peaks).value).Add("captured", split_.Captured());
-    return row.Add("bits_by_level", BitsByLevel(split_)).AddEvidence(time);
+  StudyTiming Row(const Measurement& time) const {
+    StudyTiming row = {time, kRangeTopic, "scaling", fmt::to_string(fmt::join(BitsByLevel(split_), ", "))};
+    std::tie(row.filter, row.keys, row.bytes) =
+        std::tuple("range-prefix", own_.keys.size(), std::fmax(Median(peaks).value, 0));
+    return row;
   }
 
   std::vector<double> peaks;  // bytes, in each round

@@ -18,7 +18,9 @@ void RunRangeStudy(const RangeStudy& study, const std::function<void(Records)>& 
   if (study.claims) {
     progress.Show("the published claims");
     sink(RangeClaimRecords(experiment));
-    sink(BudgetRecords(experiment));
+    for (const RangeLayout layout : {RangeLayout::kClassic, RangeLayout::kCacheLine})
+      sink(BudgetRecords(experiment.Full(layout), LayoutName(layout)));
+    sink(SizeRuleRecords(experiment, BestSizeStep(experiment)));
     sink(LevelCharts(experiment.Full(), experiment.Full().Fitted(kPublishedBudget), 16));
     progress.Advance(8);
   }

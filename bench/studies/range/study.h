@@ -4,6 +4,7 @@
 #include "bench/studies/range/experiment.h"
 #include "bench/studies/range/timing.h"
 #include "results/study.h"
+#include "results/tables.h"
 
 namespace lb {
 
@@ -20,8 +21,9 @@ struct RangeStudy {
 // Hands over each part's records as it ends. The functions below make them.
 void RunRangeStudy(const RangeStudy& study, const std::function<void(Records)>& sink);
 
-// Every published figure, over this experiment's seed and the next two; and then SizeRuleRecords.
-Records RangeClaimRecords(RangeExperiment& first);
+// Every published figure with the essay's prefix lengths, over eight seeds from this experiment's on; and
+// what its own, wider, lengths change.
+Records RangeClaimRecords(RangeExperiment& wider);
 
 // The essay's open question: can the levels' sizes alone set the division? A level gains `step` bits a key
 // for each factor of 4 by which it is smaller. The best step captures most of the fitting queries' saving, on
@@ -30,9 +32,9 @@ inline constexpr std::array<double, 10> kSizeSteps = {0, 1, 2, 3, 4, 5, 6, 8, 12
 double BestSizeStep(RangeExperiment& experiment);
 Records SizeRuleRecords(RangeExperiment& experiment, double step);
 
-// The saving against the budget, in both prefix layouts, with the published points.
-Records BudgetRecords(RangeExperiment& experiment);
-// Charts of each level's curve, up to `most_bits` a key in all, and of a split's memory beside the keys.
+// The saving against the budget.
+Records BudgetRecords(StoreFit& fit, const std::string& name);
+// For charts of each level's curve, up to `most_bits` a key in all, and of a split's memory beside the keys.
 Records LevelCharts(StoreFit& fit, const Split& split, double most_bits);
 
 // Keys and queries that the essay did not try, and Grafite beside the prefix layouts.
@@ -56,13 +58,8 @@ inline std::vector<double> BitsByLevel(const Split& split) {
   return bits;
 }
 
-// The lengths of a level's coarse and fine prefixes, if it has any.
-inline TableRow& AddLengths(TableRow& row, const LevelOutcome& level, int key_bits) {
-  const double top = level.Bits() == 0 || level.setting.layout == RangeLayout::kGrafite ? NAN : key_bits;
-  return row.Add("coarse", top - level.setting.pair.coarse_shift)
-      .Add("fine", top - level.setting.pair.fine_shift);
-}
-
-inline Estimate Scaled(Estimate x, double by) { return {x.value * by, x.low * by, x.high * by}; }
+SplitRow RowOf(const char* table, const char* division, const Split& split);
+// With `key_bits` it has the prefixes' lengths.
+RangeLevelRow RowOf(const char* table, const LevelOutcome& level, int key_bits = 0);
 
 }  // namespace lb

@@ -26,7 +26,7 @@ constexpr PublishedPoint kPublishedCarry[] = {{"0", "3.113", "2.183", "12.8"},
                                               {"1.5", "3.346", "2.0012", "1.1", "0.047"}};
 
 struct Claims {
-  Trials& trials;
+  SeededBuilds& builds;
   std::vector<ClaimRow> rows;
 
   void Add(Claim claim, const Sample& measured) {
@@ -35,35 +35,51 @@ struct Claims {
   }
 
   void AddBitsAt(const std::string& name, const std::string& table, const char* lines, const char* bits) {
-    Add(BitsClaim({fmt::format("{}.at{}.bits", name, lines), bits, "read off the curve along z, from z=0"}),
-        trials.BitsAt(table, Sample(std::stod(lines), trials.Seeds())));
+    Add(BitsClaim(
+            {fmt::format("{}.at{}.bits", name, lines), bits,
+             fmt::format("At {} lines per lookup, {} takes {{}} bits per block. Read off its curve along z.",
+                         lines, name)}),
+        builds.BitsAt(table, Sample(std::stod(lines), builds.Seeds())));
   }
 
   void AddPoint(const std::string& name, const std::string& table, const PublishedPoint& point) {
     const std::string filter = table + "z=" + point.z;
     const std::string id = fmt::format("{}.z{}.", name, point.z);
-    if (point.bits != nullptr) Add(BitsClaim({id + "bits", point.bits, "bits a block"}), trials.Bits(filter));
-    Add(LinesClaim({id + "lines", point.lines, "lines a lookup"}), trials.Lines(filter));
+    const std::string who = fmt::format("At z={}, {} ", point.z, name);
+    if (point.bits != nullptr)
+      Add(BitsClaim({id + "bits", point.bits, who + "takes {} bits per block"}), builds.Bits(filter));
+    Add(LinesClaim({id + "lines", point.lines, who + "reads {} lines per lookup"}), builds.Lines(filter));
     if (point.walk != nullptr)
-      Add({id + "walk", point.walk, "lines that a carried value passes"}, trials.Of(filter, &Built::Walk));
+      Add({id + "walk", point.walk, who + "passes {} lines to find a moved threshold"},
+          builds.Of(filter, &Built::Walk));
     for (const auto& [other, other_table, saving] :
          {std::tuple{"fitted", kFitted, point.on_fitted}, {"reserve", kReserve, point.on_reserve}}) {
       if (saving == nullptr) continue;
-      Add(DifferenceClaim({id + "saving_on_" + other, saving,
-                           "bits a block at equal lines; one step of C is about as large"}),
-          trials.BitsAt(other_table, trials.Lines(filter)) - trials.Bits(filter));
+      Add(DifferenceClaim(
+              {id + "saving_on_" + other, saving,
+               who + "saves {} bits per block on the " + other +
+                   " table of equal lines. One block more or fewer in a line moves it about as much."}),
+          builds.BitsAt(other_table, builds.Lines(filter)) - builds.Bits(filter));
     }
   }
 
   void Closing() {
-    Add({"closed.64", "52%", "blocks closed, at 64 bits"}, trials.Of(kWorst, &Built::ClosedShare));
-    Add({"closed.512", "61%", "blocks closed, at 512 bits"},
-        trials.Of("threshold-worst:block=512", &Built::ClosedShare));
-    Add(BitsClaim({"need", "3.09", "1 + 4p"}), trials.Of(kWorst, &Built::Need));
-    Add(BitsClaim({"worst.small.bits", "3.38", "bits a block"}), trials.Bits(kWorst, kSmall));
-    Add(BitsClaim({"worst.large.bits", "3.62", "bits a block"}), trials.Bits(kWorst));
-    Add(BitsClaim({"worst.large.excess", "0.53", "bits a block above the mean need"}),
-        trials.Of(kWorst, &Built::Room));
+    Add({"closed.64", "52%", "{} of 64-bit blocks are closed"}, builds.Of(kWorst, &Built::ClosedShare));
+    Add({"closed.512", "61%", "{} of 512-bit blocks are closed"},
+        builds.Of("threshold-worst:block=512", &Built::ClosedShare));
+    Add(BitsClaim({"need", "3.09",
+                   "A split table needs {} bits per block on average. That is one for every block, and four "
+                   "for each closed one."}),
+        builds.Of(kWorst, &Built::Need));
+    Add(BitsClaim({"worst.small.bits", "3.38",
+                   "With room for the worst line, a table of about 2,000 blocks takes {} bits per block"}),
+        builds.Bits(kWorst, kSmall));
+    Add(BitsClaim({"worst.large.bits", "3.62",
+                   "With room for the worst line, a table of about 124,500 blocks takes {} bits per block"}),
+        builds.Bits(kWorst));
+    Add(BitsClaim(
+            {"worst.large.excess", "0.53", "That large table takes {} bits per block above its mean need"}),
+        builds.Of(kWorst, &Built::Room));
   }
 
   void Overflow() {
@@ -71,25 +87,34 @@ struct Claims {
     for (const auto& [size, keys] : kSizes) {
       Add(BitsClaim({.id = fmt::format("overflow.z1.{}.bits", size),
                      .published = "3.365",
-                     .note = "published as 3.35 to 3.38 at every size",
+                     .text = fmt::format("At z=1 and {} keys, overflow takes {{}} bits per block. Published "
+                                         "as 3.35 to 3.38 at every size.",
+                                         keys),
                      .rounding = 0.02}),
-          trials.Bits(z1, keys));
+          builds.Bits(z1, keys));
     }
     for (const PublishedPoint& point : kPublishedOverflow) AddPoint("overflow", kOverflow, point);
-    Add({"overflow.z0.moved", "2.98%", "of closed lookups"},
-        trials.Of(kOverflow + "z=0", &Built::MovedShare));
-    Add({"overflow.z1.moved", "0.62%", "of closed lookups"}, trials.Of(z1, &Built::MovedShare));
-    Add({"overflow.z1.small.spilling", "13%", "of lines"}, trials.Of(z1, &Built::SpillingShare, kSmall));
-    Add(DifferenceClaim(
-            {"overflow.z2.under_worst", "0", "the worst line's bits less these", Claim::kAtLeast}),
-        trials.Bits(kWorst) - trials.Bits(kOverflow + "z=2"));
-    Add(DifferenceClaim({"overflow.z1.small.256.over_worst", "0.02", "at about 2,000 blocks of 256 bits"}),
-        trials.Bits(z1 + ",block=256", 4 * kSmall) - trials.Bits("threshold-worst:block=256", 4 * kSmall));
-    Add(ByConstruction(BitsClaim({"overflow.z1.room", "0.15", "bits a block kept as room, which z sets"})),
-        trials.Of(z1, &Built::Room));
+    Add({"overflow.z0.moved", "2.98%", "At z=0, {} of the lookups of closed blocks go to the overflow"},
+        builds.Of(kOverflow + "z=0", &Built::MovedShare));
+    Add({"overflow.z1.moved", "0.62%", "At z=1, {} of the lookups of closed blocks go to the overflow"},
+        builds.Of(z1, &Built::MovedShare));
+    Add({"overflow.z1.small.spilling", "13%", "At z=1, {} of a small table's lines overflow"},
+        builds.Of(z1, &Built::SpillingShare, kSmall));
+    Add(DifferenceClaim({"overflow.z2.under_worst", "0",
+                         "At z=2, overflow still saves at least {} bits per block on the worst-line table",
+                         Claim::kAtLeast}),
+        builds.Bits(kWorst) - builds.Bits(kOverflow + "z=2"));
+    Add(DifferenceClaim({"overflow.z1.small.256.over_worst", "0.02",
+                         "At z=1 and about 2,000 blocks of 256 bits, overflow takes {} bits per block more "
+                         "than the worst-line table"}),
+        builds.Bits(z1 + ",block=256", 4 * kSmall) - builds.Bits("threshold-worst:block=256", 4 * kSmall));
+    Add(ByConstruction(BitsClaim(
+            {"overflow.z1.room", "0.15", "At z=1, overflow keeps {} bits per block as spare room"})),
+        builds.Of(z1, &Built::Room));
     Add(ByConstruction(
-            {"overflow.z1.field", "0.13", "bits a block of the field, built at its published width"}),
-        trials.Of(z1, &Built::Field));
+            {"overflow.z1.field", "0.13",
+             "At z=1, overflow's offset takes {} bits per block. It is built at its published width."}),
+        builds.Of(z1, &Built::Field));
     AddBitsAt("fitted", kFitted, "2.0012", "3.393");
   }
 
@@ -99,29 +124,41 @@ struct Claims {
     }
     for (const PublishedPoint& point : kPublishedCarry) AddPoint("carry", kCarry, point);
     const std::string z0 = kCarry + "z=0";
-    Add({"carry.z0.queue", "64", "the longest queue; published as passing 63", Claim::kAtLeast},
-        trials.Of(z0, &Built::LongestQueue));
-    Add({"carry.z0.field", "7", "bits of the field", Claim::kFigure, 0}, trials.Of(z0, &Built::FieldWidth));
-    Add({"carry.z0.carried", "2.8%", "of closed lookups"}, trials.Of(z0, &Built::MovedShare));
-    Add({"carry.z1.5.carried", "0.2%", "of closed lookups"}, trials.Of(kCarry + "z=1.5", &Built::MovedShare));
+    Add({"carry.z0.queue", "64", "At z=0, carry's longest queue holds at least {} thresholds",
+         Claim::kAtLeast},
+        builds.Of(z0, &Built::LongestQueue));
+    Add({"carry.z0.field", "7", "At z=0, carry's field is {} bits wide", Claim::kFigure, 0},
+        builds.Of(z0, &Built::FieldWidth));
+    Add({"carry.z0.carried", "2.8%",
+         "At z=0, {} of the lookups of closed blocks find their threshold carried"},
+        builds.Of(z0, &Built::MovedShare));
+    Add({"carry.z1.5.carried", "0.2%",
+         "At z=1.5, {} of the lookups of closed blocks find their threshold carried"},
+        builds.Of(kCarry + "z=1.5", &Built::MovedShare));
   }
 
   void Rates() {
-    const Sample worst = trials.Rates(kWorst);
-    Sample splits(trials.Seeds());
+    const Sample worst = builds.Rates(kWorst);
+    Sample splits(builds.Seeds());
     Sample means(4);
     for (size_t i = 0;
          const std::string& filter : {kWorst, kOverflow + "z=1", kReserve + "z=1", kCarry + "z=1"}) {
-      splits += trials.Rates(filter) / 4.0;
-      means[i++] = Mean(trials.Rates(filter));
+      splits += builds.Rates(filter) / 4.0;
+      means[i++] = Mean(builds.Rates(filter));
     }
-    Add({"rate.split_under_plain", "5%", "four split tables' mean rate, below the plain 4-bit table's"},
-        1.0 - splits / trials.Rates("threshold-plain:block=64"));
+    Add({"rate.split_under_plain", "5%",
+         "In equal memory, split tables give {} fewer false positives than the plain 4-bit table. The mean "
+         "of four of them."},
+        1.0 - splits / builds.Rates("threshold-plain:block=64"));
     Add({"rate.splits_alike", "1",
-         "the range of four split tables' mean rates, over the range of one's seeds", Claim::kAtMost},
+         "Four split tables' false-positive rates differ by at most {} times as much as one table's do "
+         "between seeds",
+         Claim::kAtMost},
         {(means.max() - means.min()) / (worst.max() - worst.min())});
-    Add({"rate.two_choices_worse", "1", "two choices by load, over one block", Claim::kAtLeast},
-        trials.Rates("two-choice:by=load") / trials.Rates("blocked:block=512"));
+    Add({"rate.two_choices_worse", "1",
+         "Choosing the emptier of two blocks gives at least {} times the false positives of one block",
+         Claim::kAtLeast},
+        builds.Rates("two-choice:by=load") / builds.Rates("blocked:block=512"));
   }
 };
 
@@ -142,23 +179,25 @@ Claim DifferenceClaim(Claim claim) {
   return claim;
 }
 
-Records PublishedClaims(Trials& trials) {
-  Claims claims{trials};
+Records PublishedClaims(SeededBuilds& builds) {
+  Claims claims{builds};
   claims.Closing();
   claims.Overflow();
   claims.Carry();
   claims.Rates();
-  Records records(claims.rows.begin(), claims.rows.end());
-  records.push_back(Finding{
-      kTopic, TallyText(claims.rows) +
-                  " Bits a block move in steps, as C is whole, so a near miss there is one of rounding."});
-  return records;
+  return {claims.rows.begin(), claims.rows.end()};
 }
 
-std::vector<StoredPoint> PublishedPoints(const std::string& chart) {
-  std::vector<StoredPoint> points;
-  const auto add = [&](const char* series, const char* lines, const char* bits) {
-    if (bits != nullptr) points.push_back({chart, series, std::stod(lines) - 2, {std::stod(bits)}, "", true});
+Records PublishedPoints() {
+  Records points;
+  const auto add = [&](const char* layout, const char* lines, const char* bits) {
+    if (bits == nullptr) return;
+    points.push_back(LayoutRow{.table = "along z",
+                               .filter = layout,
+                               .layout = layout,
+                               .table_bits = {std::stod(bits)},
+                               .extra_lines = std::stod(lines) - 2,
+                               .published = true});
   };
   for (const PublishedPoint& point : kPublishedOverflow) add("threshold-overflow", point.lines, point.bits);
   for (const PublishedPoint& point : kPublishedCarry) {

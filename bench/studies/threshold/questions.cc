@@ -3,128 +3,113 @@
 
 #include <algorithm>
 
-#include "base/units.h"
 #include "bench/studies/threshold/study.h"
 
 namespace lb::threshold {
 namespace {
 
-// Returns the measured mean, with the verdict.
-std::string Predict(Records& records, Claim claim, const Sample& measured) {
+void Predict(Records& records, Claim claim, const Sample& measured) {
   claim.id = "threshold.predicted." + claim.id;
-  const ClaimRow row = JudgeClaim(kTopic, claim, measured);
-  records.push_back(row);
-  return fmt::format("{} (the predicted {}: {})", Digits(row.measured.value, 5), claim.published,
-                     row.verdict);
+  records.push_back(JudgeClaim(kTopic, claim, measured));
 }
 
-// `saving` is in bits a block, at equal lines.
-std::string Pays(const Sample& saving, std::string_view rival) {
+// `saving` is in bits per block, at equal lines. The answer depends on the table's size.
+std::string Pays(const SeededBuilds& builds, const Sample& saving, std::string_view rival) {
   const Estimate mean = MeanOfRounds(saving);
   const Verdict loses = Judge(mean, AtMost(0));
-  return fmt::format("{}: at equal lines it takes {} bits a block {} than {}",
-                     loses == Verdict::kUnclear ? "Cannot tell"
-                     : loses == Verdict::kHolds ? "No"
-                                                : "Yes",
+  return fmt::format("At {} keys, {}: at equal lines it takes {} bits per block {} than {}",
+                     builds.MostKeys(),
+                     loses == Verdict::kUnclear ? "we cannot tell"
+                     : loses == Verdict::kHolds ? "no"
+                                                : "yes",
                      IntervalText(mean.value > 0 ? mean : MeanOfRounds(Sample(-saving)), 3),
                      mean.value > 0 ? "fewer" : "more", rival);
 }
 
-void AddBitsAndLines(Trials& trials, TableRow& row, const std::string& column, const std::string& filter,
-                     uint64_t keys = kLarge) {
-  row.Add(column, Mean(trials.Bits(filter, keys))).Add(column + " lines", Spread(trials.Lines(filter, keys)));
-}
-
-void ShortOffset(Trials& trials, Records& records) {
+void ShortOffset(SeededBuilds& builds, Records& records) {
   const std::string grouped = "threshold-grouped:group=64,z=1";
-  const auto width = [&](const std::string& filter) { return Mean(trials.Of(filter, &Built::FieldWidth)); };
   for (const std::string& filter : std::vector<std::string>{kFitted + "z=1", "threshold-grouped:group=16,z=1",
                                                             grouped, "threshold-grouped:group=256,z=1"}) {
-    TableRow row = {kTopic, "Does a short offset pay? Bits a block and lines a lookup, by the table's size"};
-    row.Add("layout", ShortName(filter));
-    for (const auto& [size, keys] : kSizes) AddBitsAndLines(trials, row, size, filter, keys);
-    records.push_back(row.Add("field bits", width(filter)));
+    for (const auto& [size, keys] : kSizes) records.push_back(builds.Row("offset", filter, "", keys));
   }
-  const Sample bits = trials.Bits(grouped);
-  const Sample lines = trials.Lines(grouped);
-  const std::string on_bits =
-      Predict(records, BitsClaim({"grouped.bits", "3.31", "groups of 64 lines"}), bits);
-  const std::string on_lines =
-      Predict(records, LinesClaim({"grouped.lines", "2.0064", "groups of 64 lines"}), lines);
+  const Sample bits = builds.Bits(grouped);
+  const Sample lines = builds.Lines(grouped);
+  Predict(records,
+          BitsClaim({"grouped.bits", "3.31",
+                     "With groups of 64 lines, a short offset will take {} bits per block"}),
+          bits);
+  Predict(records,
+          LinesClaim({"grouped.lines", "2.0064",
+                      "With groups of 64 lines, a short offset will read {} lines per lookup"}),
+          lines);
+  records.push_back(Finding{
+      kTopic, fmt::format("Does a short offset pay? {}. Each moved threshold costs it a second extra line.",
+                          Pays(builds, builds.BitsAt(kFitted, lines) - bits, "a fitted overflow"))});
+}
+
+void CappedWalk(SeededBuilds& builds, Records& records) {
+  for (const std::string& layout :
+       std::vector<std::string>{kCarry, "threshold-capped:cap=4,", "threshold-capped:cap=2,",
+                                "threshold-capped:cap=1,", kReserve}) {
+    for (const char* z : {"z=0", "z=0.25", "z=0.5"}) records.push_back(builds.Row("cap", layout, z));
+  }
+  const std::string capped = "threshold-capped:cap=2,z=0";
+  const Sample saving = builds.BitsAt(kReserve, builds.Lines(capped)) - builds.Bits(capped);
+  const auto text = [](const char* what) {
+    return fmt::format("A walk capped at 2 lines will, at z=0, {}. Its encoding is reconstructed.", what);
+  };
+  Predict(records, BitsClaim({"capped.bits", "3.13", text("take {} bits per block")}), builds.Bits(capped));
+  Predict(records,
+          LinesClaim({"capped.lines", "2.02", text("read at most {} lines per lookup"), Claim::kAtMost}),
+          builds.Lines(capped));
+  Predict(
+      records,
+      DifferenceClaim({"capped.saving_on_reserve", "0.02", text("save {} bits per block on the reserve")}),
+      saving);
   records.push_back(Finding{
       kTopic,
       fmt::format(
-          "Does a short offset pay? {}. With groups of 64 lines, bits are {} and lines {}. The field is "
-          "{:.1f} bits, not {:.1f}, but each moved value costs a second extra line.",
-          Pays(trials.BitsAt(kFitted, lines) - bits, "a fitted overflow"), on_bits, on_lines, width(grouped),
-          width(kFitted + "z=1"))});
-}
-
-void CappedWalk(Trials& trials, Records& records) {
-  const auto width = [&](const std::string& filter) { return Mean(trials.Of(filter, &Built::FieldWidth)); };
-  for (const std::string& table :
-       std::vector<std::string>{kCarry, "threshold-capped:cap=4,", "threshold-capped:cap=2,",
-                                "threshold-capped:cap=1,", kReserve}) {
-    TableRow row = {kTopic, "Does a capped walk pay? Bits a block and lines a lookup, by z"};
-    row.Add("layout", ShortName(table.substr(0, table.size() - 1)));
-    for (const char* z : {"z=0", "z=0.25", "z=0.5"}) AddBitsAndLines(trials, row, z, table + z);
-    records.push_back(row.Add("field bits at z=0", width(table + "z=0")));
-  }
-  const std::string capped = "threshold-capped:cap=2,z=0";
-  const Sample saving = trials.BitsAt(kReserve, trials.Lines(capped)) - trials.Bits(capped);
-  const std::string note = "cap 2 at z=0; the encoding is reconstructed";
-  const std::string on_bits = Predict(records, BitsClaim({"capped.bits", "3.13", note}), trials.Bits(capped));
-  const std::string on_lines =
-      Predict(records, LinesClaim({"capped.lines", "2.02", note, Claim::kAtMost}), trials.Lines(capped));
-  Predict(records, DifferenceClaim({"capped.saving_on_reserve", "0.02", note}), saving);
-  records.push_back(Finding{
-      kTopic,
-      fmt::format("Does a capped walk pay? {}. With a cap of 2 at z=0, bits are {} and lines {}. Its three "
-                  "fields take {:.0f} bits, where carry's one takes {:.0f}: {:.3f} bits a block more.",
-                  Pays(saving, "the reserve"), on_bits, on_lines, width(capped), width(kCarry + "z=0"),
-                  Mean(trials.Of(capped, &Built::Field) - trials.Of(kCarry + "z=0", &Built::Field)))});
+          "Does a capped walk pay? {}. Its three fields take {:.3f} bits per block more than carry's one.",
+          Pays(builds, saving, "the reserve"),
+          Mean(builds.Of(capped, &Built::Field) - builds.Of(kCarry + "z=0", &Built::Field)))});
 }
 
 // The hash numbers the blocks, so any C of the N are as good as any others. However closings depend on each
 // other, a line's count about its own filter's share is then hypergeometric: 1 - C/N of the binomial's
 // variance.
-void NarrowCounts(Trials& trials, Records& records) {
+void NarrowCounts(SeededBuilds& builds, Records& records) {
   const auto hypergeometric = [](const Built& built) {
     return 1 - 1.0 * built.plan.table.per_line / built.plan.blocks;
   };
   std::vector<double> excess;
   for (const int block : {64, 128, 256, 512}) {
-    const std::string filter = fmt::format("threshold-worst:block={}", block);
-    TableRow row = {kTopic,
-                    "A line's closed count: its variance over Cp(1-p), with the 95% interval, and 1 - C/N"};
-    row.Add("block", block);
-    for (const auto& [size, keys] :
-         {std::pair<std::string, uint64_t>{"small", kSmall * block / 64}, {"large", kLarge}}) {
-      const Sample ratio = trials.Of(filter, &Built::VarianceRatio, keys);
-      const Sample expected = trials.Of(filter, hypergeometric, keys);
-      row.Add(size, MeanOfRounds(ratio)).Add(size + ", 1 - C/N", Mean(expected));
+    for (const uint64_t keys : {kSmall * block / 64, kLarge}) {
+      LayoutRow row = builds.Row("variance", "threshold-worst:", fmt::format("block={}", block), keys);
+      const Sample ratio = builds.Of(row.filter, &Built::VarianceRatio, keys);
+      const Sample expected = builds.Of(row.filter, hypergeometric, keys);
+      std::tie(row.variance, row.variance_expected) = std::pair(MeanOfRounds(ratio), Mean(expected));
+      records.push_back(row);
       if (keys == kLarge) std::ranges::copy(Sample(ratio / expected), std::back_inserter(excess));
     }
-    records.push_back(row);
   }
-  constexpr const char* kConclusions[] = {"within 5% they need no other explanation",
+  constexpr const char* kConclusions[] = {"", "within 5% they need no other explanation",
                                           "more than 5% is left to explain", "these seeds cannot tell to 5%"};
   const Estimate all = MeanOfRounds(excess);
   records.push_back(Finding{
       kTopic,
-      fmt::format("Are closed counts narrower than a binomial's? About the filter's own share, C of N "
-                  "blocks should vary 1 - C/N as much. Over all widths the large tables give {} of that, "
-                  "so {}.",
-                  IntervalText(all, 3), kConclusions[static_cast<int>(Judge(all, Within(0.05, 1)))])});
+      fmt::format(
+          "Does a line's count of closed blocks vary less than a binomial's? Sampling without replacement "
+          "predicts so, and over all widths the large tables give {} times its variance, so {}.",
+          IntervalText(all, 3), kConclusions[static_cast<int>(Judge(all, Within(0.05, 1)))])});
 }
 
 }  // namespace
 
-Records OpenQuestions(Trials& trials) {
+Records OpenQuestions(SeededBuilds& builds) {
   Records records;
-  ShortOffset(trials, records);
-  CappedWalk(trials, records);
-  NarrowCounts(trials, records);
+  ShortOffset(builds, records);
+  CappedWalk(builds, records);
+  NarrowCounts(builds, records);
   return records;
 }
 

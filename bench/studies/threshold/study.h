@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/harness/harness.h"
-#include "bench/studies/threshold/trials.h"
+#include "bench/studies/threshold/builds.h"
 #include "filters/memory.h"
 #include "kernels/isa.h"
 #include "results/study.h"
@@ -18,10 +18,8 @@ inline const std::string kReserve = "threshold-reserve:";
 inline const std::string kCarry = "threshold-carry:";
 inline const std::string kWorst = "threshold-worst:block=64";
 
-// "threshold-carry:z=1" as "carry:z=1".
-inline std::string ShortName(const std::string& filter) { return filter.substr(filter.find('-') + 1); }
-
-// C is a whole number, so at 64-bit blocks a table's bits a block move in steps of this size.
+// A line holds a whole number of blocks, so at 64-bit blocks a table's bits per block move in steps of this
+// size.
 inline constexpr double kBitsStep = 0.025;
 
 // A claim of bits a block is near within one step, and one of lines within 5% of its part above two. A step
@@ -32,15 +30,15 @@ Claim DifferenceClaim(Claim claim);
 
 // Rates by block width, where a block's bits go, and the filters with no table. Run it first, so that the
 // filters whose rates it counts are built only once.
-Records CountedTables(Trials& trials);
+Records CountedTables(SeededBuilds& builds);
 // Every published figure, judged.
-Records PublishedClaims(Trials& trials);
+Records PublishedClaims(SeededBuilds& builds);
 // The open questions that counting can answer: a table, the predictions as claims, and a finding for each.
-Records OpenQuestions(Trials& trials);
+Records OpenQuestions(SeededBuilds& builds);
 // Bits a block against lines a lookup, for all layouts.
-Records BitsAgainstLines(Trials& trials);
-// The published figures on that chart.
-std::vector<StoredPoint> PublishedPoints(const std::string& chart);
+Records BitsAgainstLines(SeededBuilds& builds);
+// The published figures beside those.
+Records PublishedPoints();
 
 // For the timed parts. Pin the thread first.
 struct TimingOptions {
@@ -56,8 +54,6 @@ inline constexpr double kTimingBytesPerByte = 14;
 // Failure if a layout answers otherwise than the filter.
 Records BitsAgainstTime(uint64_t bytes, const TimingOptions& options);
 // Each builder's time, beside its rate.
-Records BuilderTimes(Trials& trials, const TimingOptions& options);
-// Whether adjacent lines come faster than scattered ones, in `bytes` of memory.
-Records WalkTimes(uint64_t bytes, const TimingOptions& options);
+Records BuilderTimes(SeededBuilds& builds, const TimingOptions& options);
 
 }  // namespace lb::threshold

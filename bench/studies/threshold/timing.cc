@@ -4,7 +4,6 @@
 
 #include "base/units.h"
 #include "bench/harness/candidates.h"
-#include "bench/studies/prefetch/prefetch.h"
 #include "bench/studies/threshold/study.h"
 #include "filters/registry.h"
 #include "filters/threshold/threshold_filter.h"
@@ -105,27 +104,13 @@ Records BitsAgainstTime(uint64_t bytes, const TimingOptions& options) {
                                          {AbsentKeys(seed, kTimedQueries)}, Counters(), options.schedule);
 
   const std::string place = fmt::format("{} ({})", BytesText(bytes), LevelOf(bytes));
-  const StoredChart chart = {.name = fmt::format("threshold.time.{}", bytes),
-                             .topic = kTopic,
-                             .title = "Bits a block against time, at " + place,
-                             .kind = "points",
-                             .x_label = "table bits a block",
-                             .y_label = "ns a lookup",
-                             .frontier = true};
-  const std::string title = fmt::format("Batch lookups at {} on {}: the same blocks behind each table", place,
-                                        IsaName(options.isa));
-  Records records = {chart};
+  Records records;
   for (size_t i = 0; i < times.size(); ++i) {
-    const std::string& layout = times[i].filter;
-    records.push_back(StoredPoint{chart.name, "threshold-" + layout.substr(0, layout.find(':')),
-                                  tables[i]->Bits(), times[i].ns, layout});
-    records.push_back(TableRow{kTopic, title}
-                          .Add("layout", layout)
-                          .Add("bits a block", tables[i]->Bits())
-                          .Add("model lines", tables[i]->Lines())
-                          .Add("ns a lookup", times[i].ns)
-                          .Add("over worst", TimeRatio(times[i], times[0]))
-                          .AddEvidence(times[i]));
+    StudyTiming row = {times[i], kTopic, "times", times[0].filter, tables[i]->Bits()};
+    std::tie(row.budget_bytes, row.level, row.lines_model) =
+        std::tuple(bytes, LevelOf(bytes), tables[i]->Lines());
+    row.over_baseline = TimeRatio(times[i], times[0]);
+    records.push_back(row);
   }
   records.push_back(Finding{kTopic,
                             WorthText(place, *tables[kOverflowZ0], *tables[kOverflowZ1],
@@ -135,8 +120,8 @@ Records BitsAgainstTime(uint64_t bytes, const TimingOptions& options) {
   return records;
 }
 
-Records BuilderTimes(Trials& trials, const TimingOptions& options) {
-  const std::vector<uint64_t> keys = PresentKeys(options.schedule.seed, trials.MostKeys());
+Records BuilderTimes(SeededBuilds& builds, const TimingOptions& options) {
+  const std::vector<uint64_t> keys = PresentKeys(options.schedule.seed, builds.MostKeys());
   const auto build = [&](const std::string& filter) {
     return BuildWorkload({ParseFilter(filter), {keys}, 2 * keys.size(), options.isa, options.pages});
   };
@@ -148,24 +133,11 @@ Records BuilderTimes(Trials& trials, const TimingOptions& options) {
   const Measurements times = Time(set, Counters(), {options.schedule.trials, 1});
   Records records;
   for (size_t i = 0; i < filters.size(); ++i) {
-    records.push_back(TableRow{kTopic, fmt::format("Builders, at {} keys and 16 bits a key", keys.size())}
-                          .Add("filter", filters[i])
-                          .Add("false positives, %", Spread(trials.Rates(filters[i])))
-                          .Add("build, ns a key", times[i].ns)
-                          .AddEvidence(times[i]));
+    StudyTiming row = {times[i], kTopic, "builders"};
+    std::tie(row.filter, row.keys, row.fpr) =
+        std::tuple(filters[i], keys.size(), MeanOfRounds(builds.Rates(filters[i])));
+    records.push_back(row);
   }
-  return records;
-}
-
-Records WalkTimes(uint64_t bytes, const TimingOptions& options) {
-  const uint64_t seed = options.schedule.seed;
-  Records records = MeasureWalksInMemory(
-      {.memory_bytes = bytes,
-       .schedule = options.schedule,
-       .lines = {.seed = seed, .effort = 0.1, .isa = options.isa, .pages = options.pages}},
-      Counters());
-  records.back() = Finding{kTopic, "Does the prefetcher make a walk cheaper than its line count? " +
-                                       Decode<Finding>(records.back()).text};
   return records;
 }
 

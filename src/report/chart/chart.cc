@@ -1,9 +1,6 @@
 #include "report/chart/chart.h"
 
 #include <algorithm>
-#include <map>
-
-#include "results/study.h"
 
 namespace lb {
 
@@ -33,29 +30,6 @@ std::vector<ChartPoint> Frontier(const Chart& chart) {
     if (frontier.empty() || point.y.value < frontier.back().y.value) frontier.push_back(point);
   }
   return frontier;
-}
-
-std::vector<Chart> StoredCharts(std::span<const Record> records) {
-  std::vector<Chart> charts;
-  std::map<std::string, size_t> places;
-  for (const StoredChart& stored : All<StoredChart>(records)) {
-    places.emplace(stored.name, charts.size());
-    charts.push_back({stored.name,
-                      stored.topic,
-                      stored.title,
-                      stored.note,
-                      stored.kind == "bars"     ? Chart::kBars
-                      : stored.kind == "points" ? Chart::kPoints
-                                                : Chart::kLines,
-                      {stored.x_label, stored.x_log, stored.x_unit == "bytes"},
-                      {stored.y_label, stored.y_log}});
-    charts.back().frontier = stored.frontier;
-  }
-  for (const StoredPoint& point : All<StoredPoint>(records)) {
-    if (!places.contains(point.chart)) continue;
-    charts[places[point.chart]].Add(point.series, {point.x, point.y, point.label, point.published});
-  }
-  return charts;
 }
 
 }  // namespace lb

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "results/record.h"
+#include "base/statistics.h"
 
 namespace lb {
 
@@ -50,8 +50,5 @@ struct Chart {
 
 // The points that no other is at or below on both axes, by rising x.
 std::vector<ChartPoint> Frontier(const Chart& chart);
-
-// The charts that a study stored.
-std::vector<Chart> StoredCharts(std::span<const Record> records);
 
 }  // namespace lb

@@ -11,10 +11,11 @@
 namespace lb {
 namespace {
 
-const char* ChangeWord(const Estimate& ratio, double within, const char* more, const char* less) {
-  if (AboveOne(ratio)) return more;
-  if (BelowOne(ratio)) return less;
-  return Judge(ratio, {1 / (1 + within), 1 + within}) == Verdict::kHolds ? "no difference" : kInconclusive;
+Change ChangeOf(const Estimate& ratio, double within) {
+  if (AboveOne(ratio)) return Change::kMore;
+  if (BelowOne(ratio)) return Change::kLess;
+  return Judge(ratio, {1 / (1 + within), 1 + within}) == Verdict::kHolds ? Change::kSame
+                                                                         : Change::kInconclusive;
 }
 
 // Over the results of one side; NaN if none has the figure.
@@ -41,7 +42,7 @@ void AddRates(const Match& match, double within, Comparison& row) {
   if (std::isnan(a.value + b.value)) return;
   // The same seed asks the same queries, so unchanged code counts the very same rate.
   row.fpr_ratio = a.value == b.value ? Exact(1) : Estimate{b.value / a.value, b.low / a.high, b.high / a.low};
-  row.fpr_verdict = ChangeWord(row.fpr_ratio, within, "higher", "lower");
+  row.fpr_verdict = ChangeOf(row.fpr_ratio, within);
 }
 
 void AddLineCounts(const Match& match, Comparison& row) {
@@ -60,16 +61,16 @@ void AddTimes(const Match& match, const TimeChange& time, double within, Compari
   row.ns_b = MedianOver(match.b, ns);
   const double ratio = row.ratio.value = row.ns_b / row.ns_a;
   if (!match.Paired()) {
-    row.verdict = match.b.empty() ? kOnlyInA : "only in B";
+    row.verdict = match.b.empty() ? Change::kOnlyInA : Change::kOnlyInB;
   } else if (std::isnan(time.change.low)) {
-    row.verdict = std::isnan(ratio) ? "not timed" : kNoInterval;
+    row.verdict = std::isnan(ratio) ? Change::kNotTimed : Change::kNoInterval;
   } else {
     const auto [change, low, high] = row.change = time.change;
     row.ratio = {ratio, std::min(low, ratio * low / change), std::max(high, ratio * high / change)};
     row.noise = row.change.Spread();
     row.drift = time.drift;
     row.basis = time.basis;
-    row.verdict = ChangeWord(row.change, within, "slower", "faster");
+    row.verdict = ChangeOf(row.change, within);
   }
 }
 

@@ -9,16 +9,12 @@ namespace lb {
 // "no difference" means that the whole interval lies within this share, or a wider one that the user gave.
 inline constexpr double kSameWithin = 0.05;
 
-inline constexpr const char* kInconclusive = "inconclusive";
-inline constexpr const char* kNoInterval = "unknown";
-inline constexpr const char* kOnlyInA = "only in A";
-
 struct Comparison : ComparisonRow {
   std::string setting;  // "512 KiB (L2), 16 bits a key, lookups in batches of 4096, 0% hits"
 
   // "sectored on avx2"
   std::string Name() const;
-  bool Differs() const { return verdict == "slower" || verdict == "faster"; }
+  bool Differs() const { return verdict == Change::kMore || verdict == Change::kLess; }
 };
 using Comparisons = std::vector<Comparison>;
 

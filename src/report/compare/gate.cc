@@ -64,7 +64,7 @@ GateOutcome ApplyGate(const Gate& gate, const Comparisons& comparisons) {
     const auto fail = [&](const std::string& why) {
       outcome.failures.push_back(Printable(fmt::format("{}: {}, {}", why, row.Name(), row.setting)));
     };
-    if (gate.missing && row.verdict == kOnlyInA) fail("missing from B");
+    if (gate.missing && row.verdict == Change::kOnlyInA) fail("missing from B");
     std::string doubt;
     for (const GateLimit& limit : kGateLimits) {
       const std::optional<double> share = gate.*limit.share;
@@ -75,8 +75,9 @@ GateOutcome ApplyGate(const Gate& gate, const Comparisons& comparisons) {
       if (verdict == Verdict::kFails) fail(fmt::format("{}, at {} times A's", excess, IntervalText(ratio)));
       if (verdict == Verdict::kUnclear) doubt = "inconclusive, and may be " + excess;
     }
-    if (gate.inconclusive && !gate.slower && (row.verdict == kInconclusive || row.verdict == kNoInterval)) {
-      doubt = kInconclusive;
+    if (gate.inconclusive && !gate.slower &&
+        (row.verdict == Change::kInconclusive || row.verdict == Change::kNoInterval)) {
+      doubt = "inconclusive";
     }
     if (doubt.empty()) continue;
     gate.inconclusive ? fail(doubt) : void(++outcome.in_doubt);

@@ -1,39 +1,16 @@
 #include "report/compare/matching.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <set>
 
 #include "results/lines.h"
 
 namespace lb {
 namespace {
 
-// "lsm:files=300,zipf=1" and "lsm:zipf=1,files=300" are one workload.
-std::string WithSortedParameters(const std::string& label) {
-  size_t end = label.find(':');
-  const std::string name = label.substr(0, end);
-  std::set<std::string> parameters;
-  while (end != std::string::npos) {
-    const size_t start = end + 1;
-    end = label.find(',', start);
-    parameters.insert(label.substr(start, end - start));
-  }
-  return fmt::format("{}:{}", name, fmt::join(parameters, ","));
-}
-
-// As text, since NaN equals nothing. A plug-in with a hash of its own shares the others' setting.
-std::string SettingOf(const ComparedRow& row) {
-  return fmt::format("{}\n{}\n{}\n{} {} {} {} {} {}", row.op, WithSortedParameters(row.workload), row.mode,
-                     row.hit_rate, row.batch, row.threads, row.load, row.keys,
-                     row.advised ? "advised" : std::to_string(row.budget_bytes));
-}
-
-std::string IdentityOf(const ComparedRow& row) {
-  return fmt::format("{}\n{}\n{}\n{}\n{}", WithSortedParameters(row.filter), row.advised ? "" : row.isa,
-                     row.hash, row.policy, SettingOf(row));
+// The size and the instruction set that `advise` chose are part of what changed.
+TimingRow AsAsked(ComparedRow row) {
+  if (row.advised) std::tie(row.isa, row.budget_bytes) = std::pair(row.policy, UINT64_MAX);
+  return row;
 }
 
 // `lines` has a size of its own, so its row is that of the same kernel with the nearest bits a key.
@@ -83,14 +60,14 @@ std::vector<std::vector<Match>> MatchRows(const Side& a, const Side& b) {
     for (const Results& results : *side) {
       std::map<std::string, size_t> seen;
       for (ComparedRow& row : ComparedRows(results)) {
-        const std::string identity = IdentityOf(row);
+        const std::string identity = RowKey(AsAsked(row));
         const auto [place, fresh] = places.emplace(std::pair(identity, seen[identity]++), matches.size());
         if (fresh) matches.emplace_back();
         (matches[place->second].*rows).push_back(std::move(row));
       }
     }
   }
-  return Group(matches, [](const Match& match) { return SettingOf(match.Either()); });
+  return Group(matches, [](const Match& match) { return SettingKey(AsAsked(match.Either())); });
 }
 
 }  // namespace lb

@@ -26,9 +26,7 @@ struct Match {
   bool Paired() const { return !a.empty() && !b.empty(); }
 };
 
-// Rows match on what was asked for; the bytes and pages then obtained are part of what changed, as are the
-// size and instruction set that `advise` chose. Each group differs only in filter and instruction set. A's
-// order is kept.
+// By RowKey. Each group is one setting, and A's order is kept.
 std::vector<std::vector<Match>> MatchRows(const Side& a, const Side& b);
 
 }  // namespace lb

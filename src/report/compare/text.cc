@@ -23,15 +23,15 @@ Record TimeCells(const Comparison& row) {
       .Set("B ns", Digits(row.ns_b))
       .Set("B/A", IntervalText({row.ratio.value}, 3))
       .Set("without drift", IntervalText(row.change, 3))
-      .Set("verdict", row.verdict);
+      .Set("verdict", Word(row.verdict));
 }
 
 // Only what differs has a cell.
 Record OtherCells(const Comparison& row) {
   Record cells;
-  if (!row.fpr_verdict.empty() && row.fpr_a != row.fpr_b) {
-    cells.Set("false positives",
-              fmt::format("{} to {}: {}", Percent(row.fpr_a), Percent(row.fpr_b), row.fpr_verdict));
+  if (row.fpr_verdict != Change::kNone && row.fpr_a != row.fpr_b) {
+    cells.Set("false positives", fmt::format("{} to {}: {}", Percent(row.fpr_a), Percent(row.fpr_b),
+                                             Word(row.fpr_verdict, kRateWords)));
   }
   if (row.bytes_a != 0 && row.bytes_b != 0 && row.bytes_a != row.bytes_b) {
     cells.Set("bytes", fmt::format("{} to {} ({:+.3g}%)", row.bytes_a, row.bytes_b,
@@ -79,7 +79,7 @@ std::string ComparisonText(const Comparisons& comparisons) {
   }
   std::vector<std::string> counts;
   for (const Comparisons& rows : Group(comparisons, &Comparison::verdict)) {
-    counts.push_back(fmt::format("{} {}", rows.size(), rows[0].verdict));
+    counts.push_back(fmt::format("{} {}", rows.size(), Word(rows[0].verdict)));
   }
   return fmt::format("{}\nRows whose rate, bytes or lines differ: {}.\nRows: {}.\n", text, others,
                      fmt::join(counts, ", "));

@@ -1,8 +1,9 @@
-#include "bench/studies/threshold/trials.h"
+#include "bench/studies/threshold/builds.h"
 
 #include <algorithm>
 #include <future>
 
+#include "base/units.h"
 #include "bench/harness/checks.h"
 #include "filters/registry.h"
 #include "filters/threshold/threshold_filter.h"
@@ -43,8 +44,8 @@ double BitsAtLines(std::span<const std::pair<double, double>> curve, double line
   return NAN;
 }
 
-const std::vector<Built>& Trials::Builds(const std::string& filter, uint64_t keys, uint64_t bits,
-                                         bool rated) {
+const std::vector<Built>& SeededBuilds::Builds(const std::string& filter, uint64_t keys, uint64_t bits,
+                                               bool rated) {
   keys = std::min(keys, most_keys_);
   std::vector<Built>& builds = built_[{filter, keys, bits}];
   if (!builds.empty() && !(rated && std::isnan(builds.front().rate))) return builds;
@@ -60,18 +61,46 @@ const std::vector<Built>& Trials::Builds(const std::string& filter, uint64_t key
   return builds;
 }
 
-Sample Trials::Of(const std::string& filter, const Figure& figure, uint64_t keys, uint64_t bits) {
+Sample SeededBuilds::Of(const std::string& filter, const Figure& figure, uint64_t keys, uint64_t bits) {
   Sample sample(seeds_);
   std::ranges::transform(Builds(filter, keys, bits, false), std::begin(sample), figure);
   return sample;
 }
 
-Sample Trials::Rates(const std::string& filter, uint64_t bits) {
+Sample SeededBuilds::Rates(const std::string& filter, uint64_t bits) {
   Builds(filter, kLarge, bits, true);
-  return 100.0 * Of(filter, &Built::rate, kLarge, bits);
+  return Of(filter, &Built::rate, kLarge, bits);
 }
 
-Sample Trials::BitsAt(const std::string& table, const Sample& lines) {
+LayoutRow SeededBuilds::Row(const char* table, const std::string& layout, const std::string& varied,
+                            uint64_t keys, uint64_t bits) {
+  const std::string filter = layout + varied;
+  const auto of = [&](const Figure& figure) { return Of(filter, figure, keys, bits); };
+  const Estimate rate = MeanOfRounds(of(&Built::rate));
+  LayoutRow row = {.table = table,
+                   .filter = filter,
+                   .layout = layout.substr(0, layout.find_last_not_of(":,") + 1),
+                   .keys = std::min(keys, most_keys_),
+                   .bits_per_key = 1.0 * bits,
+                   .varied = ParseReal(varied.substr(varied.find('=') + 1)).value_or(NAN),
+                   .lines = Spread(of(&Built::lines)),
+                   .fpr = {rate.value, std::max(rate.low, 0.0), rate.high},
+                   .k = Mean(of(&Built::k))};
+  if (Builds(filter, keys, bits, false).front().plan.blocks == 0) return row;
+  row.table_bits = Spread(of(&Built::Bits));
+  row.extra_lines = row.lines.value - 2;
+  row.closed_share = Spread(of(&Built::ClosedShare));
+  row.moved_share =
+      Mean(of([](const Built& built) { return 1.0 * built.plan.accounts.moved / built.plan.blocks; }));
+  row.need = Mean(of(&Built::Need));
+  row.room = Mean(of(&Built::Room));
+  row.field = Mean(of(&Built::Field));
+  row.outside = Mean(of(&Built::Outside));
+  row.field_bits = Mean(of(&Built::FieldWidth));
+  return row;
+}
+
+Sample SeededBuilds::BitsAt(const std::string& table, const Sample& lines) {
   Sample bits(seeds_);
   for (size_t seed = 0; seed < seeds_; ++seed) {
     std::vector<std::pair<double, double>> curve;

@@ -8,6 +8,7 @@
 #include "base/progress.h"
 #include "bench/studies/claims.h"
 #include "filters/threshold/table_plan.h"
+#include "results/tables.h"
 
 namespace lb::threshold {
 
@@ -61,12 +62,12 @@ inline double Mean(const Sample& sample) { return Spread(sample).value; }
 // points it is straight in the logarithm of the lines above two. NaN if it never reads so few.
 double BitsAtLines(std::span<const std::pair<double, double>> curve, double lines);
 
-class Trials {
+class SeededBuilds {
  public:
   using Figure = std::function<double(const Built&)>;
 
   // No filter gets more than `most_keys`. Advances `progress` by one for each build of that size.
-  Trials(uint64_t first_seed, size_t seeds, uint64_t most_keys, Progress& progress)
+  SeededBuilds(uint64_t first_seed, size_t seeds, uint64_t most_keys, Progress& progress)
       : first_seed_(first_seed), seeds_(seeds), most_keys_(most_keys), progress_(progress) {}
 
   size_t Seeds() const { return seeds_; }
@@ -75,10 +76,14 @@ class Trials {
   Sample Of(const std::string& filter, const Figure& figure, uint64_t keys = kLarge, uint64_t bits = 16);
   Sample Bits(const std::string& filter, uint64_t keys = kLarge) { return Of(filter, &Built::Bits, keys); }
   Sample Lines(const std::string& filter, uint64_t keys = kLarge) { return Of(filter, &Built::lines, keys); }
-  // False positives in percent, counted on the large filter of `bits` a key.
+  // The false-positive rate, counted on the large filter of `bits` per key.
   Sample Rates(const std::string& filter, uint64_t bits = 16);
   // A table's bits along its own z, at each seed's `lines`. `table` ends where "z=" can follow.
   Sample BitsAt(const std::string& table, const Sample& lines);
+
+  // All that is known of a filter, for one of the study's tables. `layout` ends where `varied` can follow.
+  LayoutRow Row(const char* table, const std::string& layout, const std::string& varied = "",
+                uint64_t keys = kLarge, uint64_t bits = 16);
 
  private:
   const std::vector<Built>& Builds(const std::string& filter, uint64_t keys, uint64_t bits, bool rated);
