@@ -65,7 +65,7 @@ constexpr TableForm kTableForms[] = {
 
     {"range/own", "Each level's filter",
      "level=level|keys=keys|bits per key=bits_per_key|coarse=coarse|fine=fine|size=bytes|no filter=no_filter|this filter=cost|perfect=perfect|false-positive rate=fpr",
-     "Coarse and fine are the prefixes' lengths. The three costs are transfers per query."},
+     "Coarse and fine are the prefixes' lengths, in a key's top bits. Keys count as 32 bits wide if all keys and queries fit in that, and else as 64. The three costs are transfers per query."},
     {"range/own times", "The time of a query in each level's filter, in cache on {isa}", "level=setting|filter=filter|time=ns_per_op"},
     {"range/levels", "The full store's levels, in transfers per query (shuffled keys, 2 bits per key, first seed)",
      "layout=layout|division=workload|level=level|keys=keys|bits per key=bits_per_key|coarse=coarse|fine=fine|no filter=no_filter|this filter=cost|perfect=perfect", "", kDetail},

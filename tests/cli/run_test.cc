@@ -32,9 +32,7 @@ TEST_CASE("run gives the same answers in every mode on every instruction set") {
   const auto rows = Timings(
       "--filter blocked:block=64 --keys 20k --isa all --mode batch,single,latency --batch 33 --hit-rate 0.5");
   REQUIRE(rows.size() == 3 * SupportedIsas().size());
-  CHECK(Group(rows, [](const Record& row) {
-          return BenchmarkName(ReaderOf(Decode<TimingRow>(row)));
-        }).size() == rows.size());
+  CHECK(Group(rows, [](const Record& row) { return RowKey(Decode<TimingRow>(row)); }).size() == rows.size());
   for (const Record& row : rows) {
     CHECK(row.Get("positives") == rows.front().Get("positives"));
     CHECK(NumberIn(row, "ns_per_op") > 0);

@@ -62,7 +62,7 @@ TEST_CASE("a rate fails only if it surely grew by more than the limit") {
     const auto row = [](uint64_t hits) { return Edited([=](auto& own) { own.fpr = Rate(hits, 1000000); }); };
     return Compared(row(before), row(after));
   };
-  CHECK(counted(4400, 60000)[0].fpr_verdict == "higher");
+  CHECK(Word(counted(4400, 60000)[0].fpr_verdict, kRateWords) == "higher");
   CHECK(ComparisonText(counted(4400, 60000)).find("0.44% to 6%: higher") != std::string::npos);
   CHECK(Failing({.rate = 10}, counted(4400, 60000)) == 1);
   CHECK(Failing({.rate = 13}, counted(4400, 60000)) == 0);
@@ -126,7 +126,7 @@ TEST_CASE("lines are the traced ones where both sides have them, and else the mo
   CHECK(text(run(1, 1), run(1.5, 0)).find("1 to 1.5 (model)") != std::string::npos);
   CHECK(text(run(1, 1), run(1, 1)).find("lines differ: 0.") != std::string::npos);
   const Comparisons untimed = Compare(run(1, 1, false), run(1, 2, false));
-  CHECK(untimed.at(0).verdict == "not timed");
+  CHECK(Word(untimed.at(0).verdict) == "not timed");
   CHECK(untimed.at(0).lines_b == 2);
   CHECK_THROWS_AS(Failing({.slower = 0.05}, untimed), BadInput);
 }

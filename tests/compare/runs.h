@@ -51,7 +51,7 @@ Comparisons Compared(const A& a, const B& b) {
 }
 
 inline size_t Called(const Comparisons& rows, const std::string& verdict) {
-  return std::ranges::count(rows, verdict, &Comparison::verdict);
+  return std::ranges::count(rows, verdict, [](const Comparison& row) { return Word(row.verdict); });
 }
 
 inline size_t Failing(const Gate& gate, const Comparisons& rows) {

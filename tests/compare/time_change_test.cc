@@ -19,21 +19,21 @@ Comparison Against10(const TimingRow& b) { return Compared(NewRow("a", 10), b).a
 
 TEST_CASE("a time's verdict needs its whole interval") {
   const Comparison slower = Against10(NewRow("a", 12));
-  CHECK(slower.verdict == "slower");
+  CHECK(Word(slower.verdict) == "slower");
   CHECK(slower.ratio.value == doctest::Approx(1.2));
   CHECK(slower.change.value == doctest::Approx(1.2));
   CHECK(Failing({.slower = 0.19}, {slower}) == 1);
   CHECK(Failing({.slower = 0.2}, {slower}) == 0);
-  CHECK(Against10(NewRow("a", 8)).verdict == "faster");
-  CHECK(Against10(NewRow("a", 10.1, 0.04)).verdict == "no difference");
-  CHECK(Against10(NewRow("a", 12, 0.4)).verdict == "inconclusive");
-  CHECK(Against10(NewRow("a", 10, 0.5)).verdict == "inconclusive");
+  CHECK(Word(Against10(NewRow("a", 8)).verdict) == "faster");
+  CHECK(Word(Against10(NewRow("a", 10.1, 0.04)).verdict) == "no difference");
+  CHECK(Word(Against10(NewRow("a", 12, 0.4)).verdict) == "inconclusive");
+  CHECK(Word(Against10(NewRow("a", 10, 0.5)).verdict) == "inconclusive");
 }
 
 TEST_CASE("a result without trials shows only a gross change, and says so") {
   for (const auto make : {NewRow, OldRow}) {
     const auto verdict = [&](double ns) {
-      return Compared(OldRow("a", 10), make("a", ns, 0.005)).at(0).verdict;
+      return Word(Compared(OldRow("a", 10), make("a", ns, 0.005)).at(0).verdict);
     };
     CHECK(verdict(10) == "inconclusive");
     CHECK(verdict(14) == "inconclusive");
@@ -47,9 +47,10 @@ TEST_CASE("a result without trials shows only a gross change, and says so") {
 
 TEST_CASE("drift is no change, and hides none") {
   for (const double drift : {0.8, 1.3}) {
-    CHECK(Against10(OnMachine(drift, {drift, drift, drift}, NewRow("a", 10))).verdict == "no difference");
+    CHECK(Word(Against10(OnMachine(drift, {drift, drift, drift}, NewRow("a", 10))).verdict) ==
+          "no difference");
     const Comparison slowed = Against10(OnMachine(drift, {drift, drift, drift}, NewRow("a", 12.5)));
-    CHECK(slowed.verdict == "slower");
+    CHECK(Word(slowed.verdict) == "slower");
     CHECK(slowed.change.value == doctest::Approx(1.25));
     CHECK(slowed.drift.value == doctest::Approx(drift));
   }
@@ -57,9 +58,9 @@ TEST_CASE("drift is no change, and hides none") {
 
 TEST_CASE("where only one fixed loop moved, a row that moved no further is inconclusive") {
   const Comparison row = Against10(OnMachine(1.4, {1, 1.7, 1}, NewRow("a", 10)));
-  CHECK(row.verdict == "inconclusive");
+  CHECK(Word(row.verdict) == "inconclusive");
   CHECK(ComparisonText({row}).find("may take 1.00 to 1.70 times as long") != std::string::npos);
-  CHECK(Against10(OnMachine(1.4, {1, 1.7, 1}, NewRow("a", 14))).verdict == "slower");
+  CHECK(Word(Against10(OnMachine(1.4, {1, 1.7, 1}, NewRow("a", 14))).verdict) == "slower");
 }
 
 TEST_CASE("several results a side pool their trials") {
@@ -68,8 +69,8 @@ TEST_CASE("several results a side pool their trials") {
     for (const double ns : times) runs.push_back(RunOf(NewRow("a", ns, 0.4)));
     return runs;
   };
-  CHECK(Compare(side({10}), side({12.5})).at(0).verdict == "inconclusive");
-  CHECK(Compare(side({10, 10.1, 9.9, 10}), side({12.5, 12.4, 12.6, 12.5})).at(0).verdict == "slower");
+  CHECK(Word(Compare(side({10}), side({12.5})).at(0).verdict) == "inconclusive");
+  CHECK(Word(Compare(side({10, 10.1, 9.9, 10}), side({12.5, 12.4, 12.6, 12.5})).at(0).verdict) == "slower");
   const Comparison row = Compare(side({10, 30, 11}), side({12})).at(0);
   CHECK(row.ns_a == doctest::Approx(11));
   CHECK(row.results_a == 3);

@@ -1,6 +1,8 @@
 // The deciding functions, and the words drawn from their records, on made-up rows with no clock.
 #include <doctest/doctest.h>
+
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "bench/advice/decision.h"
 #include "bench/advice/sizing.h"

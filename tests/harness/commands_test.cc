@@ -5,6 +5,7 @@
 
 #include "results/lines.h"
 #include "results/results.h"
+#include "results/study.h"
 #include "results/timing.h"
 #include "tests/support/command.h"
 
@@ -38,7 +39,7 @@ TEST_CASE("targets judges every row whose rival ran") {
   const std::vector<TargetRow> rows =
       All<TargetRow>(ReadResults(dir.Write("results.json", outcome.out)).records);
   CHECK(std::ranges::count(rows, "blocked", &TargetRow::rival) == 4);
-  for (const TargetRow& row : rows) CHECK(row.verdict.empty() == (row.rival == "Boost"));
+  for (const TargetRow& row : rows) CHECK((row.verdict == Verdict::kNotMeasured) == (row.rival == "Boost"));
 }
 
 }  // namespace

@@ -28,13 +28,13 @@ TEST_CASE("the peer is its fastest design that is as accurate") {
   };
   CHECK(judged("avx2", 1.3).rival == "close");
   CHECK(judged("avx2", 1.3).ratio.value == 1.5);
-  CHECK(judged("avx2", 1.3).verdict == "met");
+  CHECK(TargetWord(judged("avx2", 1.3).verdict) == "met");
   CHECK(judged("avx2", 1.3).clock_ghz == 1.8);
   CHECK(judged("avx2", 1.3).rival_clock_ghz == 2.4);
-  CHECK(judged("avx2", 1.48).verdict == "unclear");
-  CHECK(judged("avx2", 2).verdict == "missed");
+  CHECK(TargetWord(judged("avx2", 1.48).verdict) == "unclear");
+  CHECK(TargetWord(judged("avx2", 2).verdict) == "missed");
   CHECK(judged("avx512", 2).note == "this CPU lacks avx512");
-  CHECK(judged("avx512", 2).verdict.empty());
+  CHECK(judged("avx512", 2).verdict == Verdict::kNotMeasured);
 }
 
 TEST_CASE("a floor is its fastest row, and is none if anything beats it") {
@@ -44,10 +44,10 @@ TEST_CASE("a floor is its fastest row, and is none if anything beats it") {
   const TargetRow row =
       JudgedOnly({.kind = SpeedTarget::kFloor, .rival = "floor", .bound = AtMost(1.25)}, rows);
   CHECK(row.ratio.value == 1.5);
-  CHECK(row.verdict == "missed");
-  CHECK(JudgeFloor(rows).at(0).verdict == "met");
+  CHECK(TargetWord(row.verdict) == "missed");
+  CHECK(TargetWord(JudgeFloor(rows).at(0).verdict) == "met");
   rows.push_back(MadeUpRow("peer", "avx2", 7));
-  CHECK(JudgeFloor(rows).at(0).verdict == "missed");
+  CHECK(TargetWord(JudgeFloor(rows).at(0).verdict) == "missed");
   CHECK(JudgeFloor(rows).at(0).rival == "peer");
 }
 
@@ -65,12 +65,12 @@ TEST_CASE("a target is met only against every rival, whichever has the least med
   const SpeedTarget target = {
       .op = rows[0].op, .filters = {"ours"}, .kind = SpeedTarget::kPeer, .bound = AtLeast(1)};
   CHECK(JudgedOnly(target, rows).rival == "close");
-  CHECK(JudgedOnly(target, rows).verdict == "missed");
+  CHECK(TargetWord(JudgedOnly(target, rows).verdict) == "missed");
   CHECK(FastestOfPeer({&target, 1}, rows, std::vector<std::string>{"slow", "close"}).front() == "close");
 
   rows = {disturbed("floor", 5, 11), disturbed("floor", 12, 10), disturbed("ours", 7, 11)};
   rows[0].tests_keys = rows[1].tests_keys = false;
-  CHECK(JudgeFloor(rows).at(0).verdict == "met");
+  CHECK(TargetWord(JudgeFloor(rows).at(0).verdict) == "met");
 }
 
 TEST_CASE("short batches are set against long ones, and vectors against scalar") {
@@ -94,7 +94,8 @@ TEST_CASE("separate runs agree if each one's intervals hold the median of all") 
       run.records = {row};
     }
     std::string words;
-    for (const StudyTarget& target : StudyTargets(AgreementTargets(runs))) words += target.verdict + ' ';
+    for (const TargetRow& target : All<TargetRow>(AgreementTargets(runs)))
+      words += TargetWord(target.verdict) + ' ';
     return words;
   };
   CHECK(verdicts(1, 0.02) == "met met met ");

@@ -128,7 +128,7 @@ TEST_SUITE("under Callgrind" * doctest::skip()) {
       const LinesRow row = SimulatedLines(*filter, name, 4096, 0.25);
       CAPTURE(row.reason);
       CHECK(row.observed_by == "pmu");
-      CHECK(row.verdict == "agrees");
+      CHECK(Word(row.verdict) == "agrees");
       CHECK(row.walk_traced.value > 0);
       CHECK(row.walk_confirmed.value == doctest::Approx(row.walk_traced.value).scale(0).epsilon(0.1));
       // Callgrind has no prefetcher, so these are a window's fixed cost, which docs/counters.md states.
@@ -153,7 +153,7 @@ TEST_SUITE("under Callgrind" * doctest::skip()) {
       return SimulatedLines(FlawedFilter(flaw, {{}, 1 << 20, allocator}), "flawed", 8192);
     };
     const LinesRow skipped = check(Flaw::kSkippedWalk);
-    CHECK(skipped.verdict == "fewer");
+    CHECK(Word(skipped.verdict) == "fewer");
     CHECK(skipped.walk_confirmed.high < 0.1 * skipped.walk_traced.value);
     const LinesRow further = check(Flaw::kHiddenStep);
     CHECK(further.walk_observed.low > 1.7 * further.walk_traced.value);

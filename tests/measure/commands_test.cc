@@ -6,6 +6,7 @@
 #include "results/lines.h"
 #include "results/results.h"
 #include "results/study.h"
+#include "results/tables.h"
 #include "tests/support/command.h"
 
 namespace lb {
@@ -51,10 +52,9 @@ TEST_CASE("doctor: it gives every check, and with --out the evidence on the coun
   const Outcome outcome = Linebench("doctor --out " + dir.Path("out"));
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
   for (const char* check : {"counters", "probe", "huge pages", "caches"}) CHECK(Prints(outcome, check));
-  const std::vector<TableRow> rows = All<TableRow>(ReadResults(dir.Path("out")).records);
-  for (const char* column : {"config", "rejected", "running_ns"}) {
-    CHECK(std::ranges::any_of(rows, [&](const TableRow& row) { return row.cells.Get(column) != Value(); }));
-  }
+  const Records rows = OfType(ReadResults(dir.Path("out")).records, Evidence::kType);
+  for (const char* column : {"code", "fault", "running_ns"})
+    CHECK(std::ranges::any_of(rows, [&](const Record& row) { return row.Get(column) != Value(); }));
 }
 
 TEST_CASE("with caches unknown, doctor says so and no size is given a level") {
@@ -72,13 +72,13 @@ TEST_CASE("prefetch: the command times walks and moved lookups, in numbers, and 
       Linebench("prefetch --size 1MiB --repetitions 1 --trials 2 --probe --out " + dir.Path("out"));
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
   const Records records = ReadResults(dir.Path("out")).records;
-  const std::vector<TableRow> rows = All<TableRow>(records);
-  const auto count = [&](const char* column) {
-    return std::ranges::count_if(rows, [&](const TableRow& row) { return row.cells.Number(column) > 0; });
+  const auto count = [&](const char* table) {
+    return std::ranges::count(All<StudyTiming>(records), table, &StudyTiming::table);
   };
-  CHECK(count("adjacent / scattered") == 32);
-  CHECK(count("latency ns") == 4);
-  CHECK(count("L1+64") == 2);
+  CHECK(count("walks") == 2 * 16 * 3);
+  CHECK(count("moved times") == 8);
+  CHECK(count("kernels") == 16);
+  CHECK(Prints(outcome, "L1+64"));
   CHECK(All<Finding>(records).back().text.starts_with("Out of cache, a walk over adjacent lines"));
   CheckRefused("prefetch --size 1MiB,2MiB", "one size");
 }

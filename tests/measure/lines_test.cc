@@ -85,7 +85,7 @@ TEST_CASE("lines: the probe tells a walk that is made from one that is skipped")
   CHECK(sound.walk_confirmed.value > 0.8 * sound.walk_traced.value);
   CHECK(sound.lines_confirmed.value > 0.9);
   CHECK(sound.lines_unasked.value < 0.1);
-  CHECK(skipped.verdict == "fewer");
+  CHECK(Word(skipped.verdict) == "fewer");
   CHECK(skipped.WalkArrived() == Verdict::kFails);
 }
 
@@ -205,7 +205,7 @@ TEST_CASE("lines: a verdict needs the whole interval, and the summary tells the 
   SUBCASE("a walk that the prefetcher would make") { made.reading.walk_unasked.share = 1; }
   SUBCASE("lines that come with no lookup") { made.reading.unasked.share = 0.5; }
   const LinesRow row = made.Judged();
-  CHECK(row.verdict == verdict);
+  CHECK(Word(row.verdict) == verdict);
   CHECK(Says(LinesSummary({row}), summary));
   CHECK(LinesRemarks({row}).empty() == (verdict == "agrees"));
 }

@@ -1,9 +1,11 @@
 // The first screen says no more than the evidence does.
 #include <doctest/doctest.h>
 
+#include "report/isas.h"
 #include "report/machines.h"
 #include "report/picks.h"
 #include "results/advice.h"
+#include "results/study.h"
 #include "tests/report/made_up_results.h"
 
 namespace lb {
@@ -62,22 +64,35 @@ TEST_CASE("no filter is the pick in a join that is faster without one, but never
   CHECK(LeadersText(Leaders({none, filter})) == "no filter, 1 ns");
 }
 
-TEST_CASE("AVX-512 is a gain, a loss or neither, and where it was not timed the report says why") {
+TEST_CASE("the verdict on AVX-512 names the filters, and where it was not timed the report says why") {
   Timings timed;
-  for (const auto& [filter, ns] : {std::pair{"gains", 2.0}, {"loses", 5.0}, {"level", 3.96}}) {
-    timed.insert(timed.end(),
-                 {MadeUpRow(filter, 4), OnAvx512(MadeUpRow(filter, ns, 0.001, 0.03), MadeUpRow(filter, 4))});
-  }
+  const auto add = [&](const char* filter, double ns, uint64_t batch = 4096) {
+    TimingRow base = MadeUpRow(filter, 4);
+    base.batch = batch;
+    timed.insert(timed.end(), {base, OnAvx512(MadeUpRow(filter, ns, 0.001, 0.03), base)});
+    timed.back().batch = batch;
+  };
+  add("gains", 2), add("loses", 5), add("level", 3.96), add("both", 3), add("both", 8, 32);
   const Machine wide = {.isas = "scalar avx2 avx512"};
-  CHECK(IsaSentence(timed, wide) ==
-        "Of 3 cases, AVX-512 against AVX2 is faster in 1 (2.00×), slower in 1 (0.80×) and too close to call "
-        "in 1.");
-  timed.resize(1);
-  CHECK(Has(IsaSentence(timed, wide), "AVX-512 was not timed"));
-  timed[0].speedup = Exact(2);
-  timed[0].speedup_over = "scalar";
-  CHECK(IsaSentence(timed, {.isas = "scalar avx2"}) ==
-        "This CPU has no AVX-512. Of 1 case, avx2 against scalar is faster in 1 (2.00×).");
+  const std::string verdict = IsaSentence(timed, wide);
+  for (const char* part :
+       {"Ship avx512 for gains (up to 2× as fast", "keep avx2 for loses (down to 0.8×",
+        "depends on the call for both (from 0.5× to 1.33×", "no clear difference for level"})
+    CHECK_MESSAGE(verdict.find(part) != std::string::npos, verdict);
+  CHECK(IsaSentence({timed[0]}, wide).starts_with("AVX-512 was not timed beside AVX2"));
+  CHECK(IsaSentence({timed[0]}, {.isas = "scalar avx2"}) == "This CPU has no AVX-512.");
+}
+
+TEST_CASE("a filter is bound by memory where it is hardly slower than the floor of its lines") {
+  const auto note = [](double ns) {
+    Timings timed = {MadeUpRow("floor", 4), MadeUpRow("a", ns)};
+    timed[0].tests_keys = false;
+    timed.push_back(OnAvx512(timed[1], timed[1]));
+    for (TimingRow& row : timed) std::tie(row.lines_model, row.level) = std::pair(1, "memory");
+    return IsaTables(timed).at(0).note;
+  };
+  CHECK(note(4.2).find("Bound by memory at") != std::string::npos);
+  CHECK(note(6).find("Bound by memory") == std::string::npos);
 }
 
 TEST_CASE("a command's own answer comes first, with the noise and the unstable rows beside it") {
@@ -89,43 +104,43 @@ TEST_CASE("a command's own answer comes first, with the noise and the unstable r
   results.complete = false;
   const Section answer = AnswerOf({results});
   CHECK(answer.sentences == Sentences{"Pick: a."});
-  CHECK(
-      answer.doubts.at(0).ends_with("the run did not finish; a virtual machine; no hardware counters; A/A "
-                                    "noise up to 85%; 1 of 1 times unstable."));
+  CHECK(answer.doubts.at(0).ends_with(
+      "the run did not finish; a virtual machine, whose caches may be shared or misreported; no hardware "
+      "counters; A/A noise up to 85%; 1 of 1 times unstable."));
 }
 
-TEST_CASE("missed targets and failed claims come first, those of version 1 too") {
-  const auto target = [](const char* filter, const char* verdict) {
-    return TargetRow{filter, "avx2", "lookup", "batch", 1024, "rival", "speed", 1.5, Exact(1), 0.01, verdict};
+TEST_CASE("the targets that were missed by the most come first, and say what was timed against what") {
+  const auto target = [](const char* filter, double speed) {
+    TargetRow row = {filter, "avx2", "lookup", "batch", 1024, "rival", "speed", 1.5};
+    row.batch = 32;
+    return row.Judged(Exact(speed));
   };
-  const Section answer = AnswerOf({MadeUp({Finding{"growth", "All is well.", kAnswerRole}, target("a", "met"),
-                                           target("b", "missed"), target("c", ""),
-                                           TableRow{"growth", "Old"}
-                                               .Add("target", "d")
-                                               .Add("bound", "<= 1")
-                                               .Add("measured", 2)
-                                               .Add("verdict", "missed"),
-                                           ClaimRow{"growth", "kept", 1, Exact(1), "holds"},
-                                           ClaimRow{"growth", "broken", 1, Exact(2), "fails"},
-                                           ClaimRow{"growth", "given", 1, Exact(1), "by construction"}})});
-  CHECK(answer.sentences ==
-        Sentences{
-            "Targets: 2 missed, 1 met, 1 not measured.",
-            "The growth study's published claims: 1 failed, 1 held, 1 true by construction. Failed: broken.",
-            "All is well."});
-  REQUIRE(answer.tables.at(0).rows.size() == 2);
-  CHECK(answer.tables[0].rows[0].Text("target") == "b on avx2 at 1 KiB, against rival");
+  const Section answer =
+      AnswerOf({MadeUp({Finding{"growth", "All is well.", kAnswerRole}, target("a", 2), target("b", 1.2),
+                        target("c", NAN), JudgeTarget("growth", "d", Exact(2), AtMost(1)),
+                        ClaimRow{"growth", "kept", 1, Exact(1), Verdict::kHolds},
+                        ClaimRow{"growth", "broken", 1, Exact(2), Verdict::kFails},
+                        ClaimRow{"growth", "given", 1, Exact(1), Verdict::kByConstruction}})});
+  CHECK(answer.sentences == Sentences{"All is well.", "Of 4 targets: 2 missed, 1 met, 1 not measured.",
+                                      "Of the 3 published claims that the growth study tests: 1 failed, 1 "
+                                      "held, 1 true by construction."});
+  const Records& misses = answer.tables.at(0).rows;
+  REQUIRE(misses.size() == 2);
+  CHECK(misses[0].Text("verdict") == "MISSED by 100%");
+  CHECK(misses[1].Text("target") == "b on avx2: lookups in batches of 32 at 1 KiB");
+  CHECK(misses[1].Text("measured") == "1.2× as fast as rival");
 }
 
 TEST_CASE("a target names the clocks, if its sides ran at different ones") {
   const auto text = [](double ghz) {
-    TargetRow row = {"a", "avx2", "lookup", "batch", 1024, "b", "speed", 1.5, Exact(1), 0.01, "missed"};
+    TargetRow row = {"a",     "avx2", "lookup", "batch", 1024,           "b",
+                     "speed", 1.5,    Exact(1), 0.01,    Verdict::kFails};
     row.clock_ghz = ghz;
     row.rival_clock_ghz = 2.4;
-    return AnswerOf({MadeUp({row})}).tables.at(0).rows.at(0).Text("target");
+    return AnswerOf({MadeUp({row})}).tables.at(0).rows.at(0).Text("measured");
   };
-  CHECK(text(1.8) == "a on avx2 at 1 KiB, against b (1.8 and 2.4 GHz)");
-  CHECK(text(2.3) == "a on avx2 at 1 KiB, against b");
+  CHECK(text(1.8) == "1× as fast as b (1.8 and 2.4 GHz)");
+  CHECK(text(2.3) == "1× as fast as b");
 }
 
 TEST_CASE("two runs of one CPU are named, and flagged if they disagree") {

@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "report/chart/scale.h"
 #include "report/chart/svg.h"
+#include "results/version1.h"
 #include "tests/report/made_up_results.h"
 
 namespace lb {

@@ -5,6 +5,8 @@
 
 #include "report/terminal.h"
 #include "report/text.h"
+#include "results/study.h"
+#include "results/version1.h"
 #include "tests/report/made_up_results.h"
 #include "tests/support/command.h"
 
@@ -18,7 +20,7 @@ TEST_CASE("users' text stays text, wherever it stands") {
   const Results results =
       MadeUp({row, StoredChart{.name = "../" + text, .topic = text, .title = text, .note = text},
               StoredPoint{"../" + text, text, 1, {1}, text}, Warning{text}, Finding{text, text},
-              TableRow{text, text}.Add(text, text), Input{text, text, 1, text}},
+              StoredRow{text, text, Record{}.Set(text, text)}, Input{text, text, 1, text}},
              text);
   const Page page = ReportPage(std::vector{results, MadeUp({row})});
   CHECK(!Has(PageHtml(page), "<img"));
@@ -47,7 +49,7 @@ TEST_CASE("a term is defined once, where it first appears") {
 
 TEST_CASE("the terminal ends with the answer; detail needs --verbose, and of the suite so does every table") {
   Results results = MadeUp(
-      {MadeUpRow("a", 1), MadeUpRow("b", 2), TableRow{"t", "Fine print", Record{}.Set("x", 1), kDetailRole}});
+      {MadeUpRow("a", 1), MadeUpRow("b", 2), StoredRow{"t", "Fine print", Record{}.Set("x", 1), "detail"}});
   const std::string run = ToTerminal(results);
   REQUIRE(Has(run, "a is fastest"));
   CHECK(run.find("avx2 ns") < run.find("a is fastest"));

@@ -1,6 +1,10 @@
 #include "report/table.h"
 
 #include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include "report/views.h"
+#include "results/tables.h"
 
 namespace lb {
 namespace {
@@ -23,15 +27,59 @@ TEST_CASE("a column's name gives its unit, and its values its digits") {
 }
 
 TEST_CASE("an interval is one cell, and a cell that a row lacks is blank") {
-  const std::vector<Table> tables =
-      TablesOf({TableRow{"t", "A"}.Add("hit_rate", Estimate{0.5, 0.4, 0.6}), TableRow{"t", "B"}.Add("x", 1),
-                TableRow{"t", "A"}.Add("why", "no run")});
-  REQUIRE(tables.size() == 2);
-  const std::vector<TextColumn> columns = TextColumns(tables[0].rows);
+  const std::vector<TextColumn> columns =
+      TextColumns(Records{Record{}.Set("hit_rate", Estimate{0.5, 0.4, 0.6}), Record{}.Set("why", "no run")});
   REQUIRE(columns.size() == 2);
   CHECK(columns[0].heading == "hit rate");
   CHECK(columns[0].cells == std::vector<std::string>{"50.0% [40.0, 60.0]", ""});
   CHECK((columns[0].figures && !columns[1].figures));
+}
+
+TEST_CASE("a figure carries its unit") {
+  CHECK(FigureText({1.5, 1.4, 1.6}, "ratio") == "1.50× [1.40, 1.60]");
+  CHECK(FigureText({2500}, "ns") == "2.5 µs");
+  CHECK(FigureText({0.25}, "ns") == "0.25 ns");
+  CHECK(FigureText({0.001}, "fraction") == "0.1%");
+  CHECK(FigureText({}, "ratio") == "n/a");
+}
+
+TEST_CASE("a declared table crosses its records, and its chart shows the published points too") {
+  const auto split = [](const char* division, double budget, double captured, bool published = false) {
+    return SplitRow{.table = "budget",
+                    .division = division,
+                    .layout = "a",
+                    .budget = budget,
+                    .captured = captured,
+                    .published = published};
+  };
+  const Records records = {split("even", 1, 0.5), split("divided", 1, 0.75), split("even", 2, 0.6),
+                           split("even", 4, 0.9, true)};
+  const Table table = DeclaredTables(records).at(0);
+  const std::vector<TextColumn> columns = TextColumns(table.rows, table.units);
+  REQUIRE(columns.size() == 4);
+  CHECK(columns[2].heading == "even");
+  CHECK(columns[2].cells == std::vector<std::string>{"50%", "60%"});
+  CHECK(columns[3].cells == std::vector<std::string>{"75%", ""});
+  const std::vector<ChartPoint> points = DeclaredCharts(records).at(0).series.at(0).points;
+  REQUIRE(points.size() == 3);
+  CHECK((points[2].published && points[2].y.value == 90));
+}
+
+TEST_CASE("every column that a form names is a column of some record") {
+  std::string known = " ";
+  for (const Record& row : DescribeColumns()) known += row.Text("column") + ' ';
+  for (const std::string_view column : kCounterColumns) known += std::string(column) + ' ';
+  std::string texts;
+  for (const TableForm& form : TableForms())
+    texts += fmt::format("{}|{}|{}|", form.title, form.columns, form.note);
+  for (const ChartForm& form : ChartForms())
+    texts += fmt::format("{}|{}|{}|{}|", form.title, form.x, form.y, form.series);
+  for (size_t at = 0; (at = texts.find_first_of("{=", at)) != std::string::npos;) {
+    const size_t end = texts.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_", ++at);
+    if (texts[end] != '}' && texts[end] != '|') continue;
+    CHECK_MESSAGE(known.find(' ' + texts.substr(at, end - at) + ' ') != std::string::npos,
+                  texts.substr(at, end - at));
+  }
 }
 
 }  // namespace

@@ -5,11 +5,14 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
+#include "report/report.h"
+#include "report/text.h"
 #include "results/advice.h"
 #include "results/lines.h"
 #include "results/machine.h"
 #include "results/results.h"
 #include "results/study.h"
+#include "results/version1.h"
 #include "tests/support/command.h"
 
 namespace lb {
@@ -35,9 +38,44 @@ TEST_CASE("the typed records hold every column of version 1, in its order") {
   const Results results = ReadResults(FirstFixture());
   CheckNothingIsLost<TimingRow>(results.records);
   CheckNothingIsLost<LinesRow>(results.records);
-  CheckNothingIsLost<TableRow>(results.records);
-  CheckNothingIsLost<Finding>(results.records);
+  CheckNothingIsLost<Warning>(results.records);
   CheckNothingIsLost<Machine>({results.machine});
+}
+
+TEST_CASE("the studies and advice of version 1 open whole") {
+  for (const char* name : {"growth", "advice"}) {
+    const std::string path = SourceDir() + "/tests/fixtures/results-1/" + name + ".json";
+    const auto stored = nlohmann::json::parse(ReadFile(path, SIZE_MAX))["linebench"]["records"];
+    const Results results = ReadResults(path);
+    REQUIRE(results.records.size() == stored.size());
+    for (size_t i = 0; i < stored.size(); ++i) {
+      if (stored[i].value("role", "") != "target") continue;
+      const auto target = Decode<TargetRow>(results.records[i]);
+      CHECK(target.target == stored[i]["target"].get<std::string>());
+      CHECK(target.ratio.high == stored[i]["high"].get<double>());
+      CHECK(TargetWord(target.verdict) == stored[i]["verdict"].get<std::string>());
+    }
+    const TempDir dir;
+    REQUIRE(Linebench("report --out " + dir.Path() + " " + path).status == 0);
+    const std::string page = dir.Read("report.html");
+    for (const StoredRow& row : All<StoredRow>(results.records))
+      CHECK(page.find(EscapeXml(row.table)) != std::string::npos);
+    for (const StoredChart& chart : All<StoredChart>(results.records))
+      CHECK(page.find(EscapeXml(chart.title)) != std::string::npos);
+  }
+}
+
+TEST_CASE("the fixtures of version 2 open whole") {
+  for (const char* name : {"threshold", "advice"}) {
+    const std::string path = SourceDir() + "/tests/fixtures/results-2/" + name + ".json";
+    const auto records = [](const std::string& text) {
+      return nlohmann::json::parse(text)["linebench"]["records"];
+    };
+    const Results results = ReadResults(path);
+    CHECK(records(ToJson(results)) == records(ReadFile(path, SIZE_MAX)));
+    for (const Record& record : results.records) CHECK(IsKnownType(record.type));
+    CHECK(ToTerminal(results).find(name[0] == 't' ? "Take threshold-" : "Pick ") != std::string::npos);
+  }
 }
 
 TEST_CASE("a value that no run can give is refused, by record and field") {
@@ -73,7 +111,7 @@ TEST_CASE("a statement holds or fails only by its whole interval") {
   CHECK(Judge({0, -0.2, 0.2}, Within(0.1, 0)) == Verdict::kUnclear);
   CHECK_FALSE(AboveOne(Exact(1)));
   CHECK(BelowOne({0.9, 0.85, 0.95}));
-  CHECK(JudgeTarget("a", "b", {}, AtMost(1)).verdict == "n/a");
+  CHECK(JudgeTarget("a", "b", {}, AtMost(1)).verdict == Verdict::kNotMeasured);
 }
 
 TEST_CASE("list names every column") {

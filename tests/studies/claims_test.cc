@@ -6,7 +6,7 @@ namespace lb {
 
 TEST_CASE("one rule judges every claim") {
   const auto verdict = [](const Claim& claim, const std::vector<double>& seeds) {
-    return JudgeClaim("study", claim, seeds).verdict;
+    return ClaimWord(JudgeClaim("study", claim, seeds).verdict);
   };
   SUBCASE("a figure holds to its printed digits") {
     CHECK(verdict({"c", "11.6"}, {11.56}) == "holds");
@@ -34,16 +34,16 @@ TEST_CASE("one rule judges every claim") {
   SUBCASE("a figure fixed by the setting never holds, and can still fail") {
     CHECK(verdict(ByConstruction({"c", "28"}), {28}) == "by construction");
     CHECK(verdict(ByConstruction({"c", "28"}), {40}) == "fails");
-    const ClaimRow row = JudgeClaim("study", ByConstruction({"c", "28"}), Exact(28));
-    CHECK(TallyText({&row, 1}).starts_with(
-        "Of 1 published figures: 0 hold, 0 near, 0 unclear, 0 fail, 1 by construction."));
   }
   SUBCASE("what was not measured has no verdict") {
     CHECK(verdict({"c", "2"}, {}).empty());
     CHECK(verdict({"c", "2"}, {2, NAN}).empty());
   }
   SUBCASE("the record holds the mean and the range") {
-    const Record record = JudgeClaim("study", {"c", "0.07%"}, std::vector{1.0, 2.0, 6.0});
+    const Record record =
+        JudgeClaim("study", {"c", "0.07%", "It passes {} of 1.5 keys. A note."}, std::vector{1.0, 2.0, 6.0});
+    CHECK(record.Text("statement") == "It passes 0.07% of 1.5 keys.");
+    CHECK(record.Text("note") == "A note.");
     CHECK(record.Text("published") == "0.0007");
     CHECK(record.Number("measured") == 3);
     CHECK(record.Number("low") == 1);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/random.h"
+#include "results/results.h"
 #include "tests/support/command.h"
 
 namespace lb {
@@ -50,6 +51,12 @@ Record RangeRecord(const std::vector<Record>& records, const std::map<std::strin
   return found.front();
 }
 
+Records OwnLevels(const std::string& arguments) {
+  Records levels = LinebenchRecords(arguments, "range_level");
+  std::erase_if(levels, [](const Record& level) { return level.Text("table") != "own"; });
+  return levels;
+}
+
 }  // namespace
 
 TEST_CASE("study range judges the essay's claims, and counts none that cannot fail") {
@@ -64,25 +71,36 @@ TEST_CASE("study range judges the essay's claims, and counts none that cannot fa
   for (const char* name : {"deep.keys", "deep.clusters", "deep.prefixes", "fill.eighth.levels"}) {
     CHECK(claim(name).Text("verdict") == "by construction");
   }
-  CHECK(claim("choice.cost").Text("verdict").empty());
+  CHECK(claim("choice.cost").Text("verdict") == "by construction");
 }
 
 TEST_CASE("study range says where Grafite wins") {
-  const std::vector<Record> rows = LinebenchRecords("study range --part layouts --keys 64Ki", "ledger");
-  const auto at = [&](const char* workload, const char* bits) {
-    return RangeRecord(rows, {{"workload", workload}, {"bits_per_key", bits}});
+  const TempDir dir;
+  REQUIRE(Linebench("study range --part layouts --keys 64Ki --out " + dir.Path("out")).status == 0);
+  const Records records = ReadResults(dir.Path("out")).records;
+  const auto rate = [&](const char* workload, const char* bits, const char* layout) {
+    return RangeRecord(records, {{"workload", workload}, {"bits_per_key", bits}, {"layout", layout}})
+        .Interval("fpr");
   };
-  CHECK(at("64-bit keys, beside keys", "16").Text("wins") == "Grafite");
-  CHECK(at("64-bit keys, beside keys", "16").Number("fpr_grafite").value() < 0.01);
-  CHECK(at("64-bit keys, uniform ranges", "4").Text("wins") == "prefixes");
+  CHECK(rate("64-bit keys, beside keys", "16", "grafite").high <
+        std::min(0.01, rate("64-bit keys, beside keys", "16", "classic").low));
+  CHECK(rate("64-bit keys, uniform ranges", "4", "grafite").low >
+        rate("64-bit keys, uniform ranges", "4", "classic").high);
+  const std::string text = OfType(records, "finding").at(0).Text("text");
+  const std::string beside = text.substr(text.find("64-bit keys, beside keys: Grafite at"));
+  CHECK(beside.find("16") < beside.find(';'));
 }
 
 TEST_CASE("study range times every layout, and the fit") {
-  const std::vector<Record> rows = LinebenchRecords(
-      "study range --part timing,scaling --keys 16Ki --repetitions 1 --trials 2 --isa scalar", "ledger");
-  CHECK(RangeRecord(rows, {{"isa", "scalar"}, {"layout", "grafite"}}).Number("ns_per_op").value() > 0);
-  CHECK(RangeRecord(rows, {{"keys", "156250"}}).Number("seconds").value() > 0);
-  CHECK(std::ranges::count(rows, "target", [](const Record& row) { return row.Text("role"); }) == 5);
+  const TempDir dir;
+  REQUIRE(Linebench(
+              "study range --part timing,scaling --keys 16Ki --repetitions 1 --trials 2 --isa scalar --out " +
+              dir.Path("out"))
+              .status == 0);
+  const Records rows = ReadResults(dir.Path("out")).records;
+  CHECK(RangeRecord(rows, {{"table", "beside"}, {"filter", "grafite"}}).Number("ns_per_op").value() > 0);
+  CHECK(RangeRecord(rows, {{"table", "scaling"}, {"keys", "156250"}}).Number("ns_per_op").value() > 0);
+  CHECK(OfType(rows, "target").size() == 5);
 }
 
 TEST_CASE("study range recommends dividing the budget only if that wins on the held-out queries") {
@@ -100,34 +118,32 @@ TEST_CASE("study range recommends dividing the budget only if that wins on the h
   // So few queries prove nothing, whichever split they favour.
   const std::string few = store + " --query-file " + dir.Write("queries", queries);
   CHECK(RangeAnswer(LinebenchRecords(few, "finding")).starts_with("The even split will do"));
-  for (const Record& level : LinebenchRecords(few, "ledger")) CHECK(level.Number("bits_per_key") == 2);
+  for (const Record& level : OwnLevels(few)) CHECK(level.Number("bits_per_key") == 2);
   CHECK(RangeAnswer(LinebenchRecords(store + " --layout grafite --bits-per-key 0", "finding"))
             .starts_with("At 0 bits"));
 }
 
 TEST_CASE("study range gives each level of the user's store its bits and prefix pair") {
   const RangeFiles files("{}\n", "", "{},{}\n");
-  const std::vector<Record> levels = LinebenchRecords(files.arguments, "ledger");
+  const std::vector<Record> levels = OwnLevels(files.arguments);
   REQUIRE(levels.size() == 3);
   double bits = 0;
   for (const Record& level : levels) {
     bits += level.Number("keys").value() * level.Number("bits_per_key").value();
-    CHECK(level.Number("key_bits") == 64);
     CHECK(level.Number("coarse").value() < level.Number("fine").value());
     CHECK(level.Number("fine").value() > 34);  // the top 34 bits say next to nothing
-    CHECK(level.Number("captured").value() > 0.8);
-    CHECK(level.Number("fpr").value() == doctest::Approx(1 - level.Number("captured").value()));
-    CHECK(level.Number("ns_per_op_low").value() > 0);
-    CHECK(level.Number("noise").value() >= 0);
+    CHECK(level.Number("left").value() < 0.2);
+    CHECK(level.Number("fpr").value() == doctest::Approx(level.Number("left").value()));
   }
   CHECK(levels.back().Number("keys") == 1280);
   CHECK(bits <= 8 * 2048);
+  CHECK(LinebenchRecords(files.arguments, "study_timing").size() == 3);
 }
 
 TEST_CASE("study range reads its files however they were saved") {
   const auto result = [](const RangeFiles& files) {
     std::string text;
-    for (const Record& level : LinebenchRecords(files.arguments, "ledger")) {
+    for (const Record& level : OwnLevels(files.arguments)) {
       for (const char* column : {"keys", "bits_per_key", "coarse", "fine", "cost", "fpr"})
         text += level.Text(column) + ' ';
     }
@@ -171,8 +187,8 @@ TEST_CASE("study range takes stores at the edges") {
   for (const char* text : {"7\n", "7\n7\n7\n", "0\n0xFFFFFFFFFFFFFFFF\n"}) {
     const std::string arguments =
         "study range --buffer 1 --repetitions 1 --trials 1 --key-file " + dir.Write("k", text);
-    CHECK(LinebenchRecords(arguments, "ledger").size() == 1);
-    CHECK(!LinebenchRecords(arguments + " --bits-per-key 0", "ledger").at(0).Number("fine"));
+    CHECK(OwnLevels(arguments).size() == 1);
+    CHECK(!OwnLevels(arguments + " --bits-per-key 0").at(0).Number("fine"));
   }
 }
 

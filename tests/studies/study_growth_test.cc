@@ -6,37 +6,31 @@
 #include "results/advice.h"
 #include "results/results.h"
 #include "results/study.h"
+#include "results/tables.h"
 #include "tests/support/command.h"
 
 namespace lb {
-namespace {
-
-// The first record of that design to have the column.
-std::string GrowthCell(const std::vector<Record>& rows, const std::string& design,
-                       const std::string& column) {
-  const auto row = std::ranges::find_if(rows, [&](const Record& record) {
-    return record.Text("design") == design && !record.Text(column).empty();
-  });
-  return row == rows.end() ? "" : row->Text(column);
-}
-
-}  // namespace
 
 TEST_CASE("the growth study prices every design, and picks among those that keep the rate") {
   const TempDir dir;
-  const auto rows = LinebenchRecords(
-      "study growth --part ledger --forecast 100 --keys 5000 --read-cost 1s --out " + dir.Path("run"),
-      "ledger");
-  for (const char* design :
+  REQUIRE(Linebench("study growth --part ledger --forecast 100 --keys 5000 --read-cost 1s --out " +
+                    dir.Path("run"))
+              .status == 0);
+  const Records records = ReadResults(dir.Path("run")).records;
+  std::map<std::string, GrownRow> costs;
+  std::map<std::string, StudyTiming> times;
+  for (const GrownRow& row : All<GrownRow>(records)) costs[row.design] = row;
+  for (const StudyTiming& row : All<StudyTiming>(records)) times[row.table + " of " + row.filter] = row;
+  for (const std::string design :
        {"reserve", "rebuild", "loose", "death", "dual write c=2", "catch-up c=3", "stack", "stack blocked"}) {
-    for (const char* column : {"lookup_ns", "lines_traced", "allocated_bits", "peak_bytes", "insert_ns",
-                               "p999_ns", "pause_ms_low", "noise"}) {
-      CHECK(std::stod(GrowthCell(rows, design, column)) > 0);
-    }
+    const GrownRow& row = costs.at(design);
+    CHECK((row.allocated_bits > 0 && row.peak_bytes > 0 && row.p999_ns > 0 && row.pause_ns.value > 0));
+    for (const char* op : {"lookups of ", "inserts of "})
+      CHECK((times.at(op + design).ns.value > 0 && times.at(op + design).noise >= 0));
   }
-  CHECK(GrowthCell(rows, "stack blocked", "lines_traced") == "6");
-  CHECK(GrowthCell(rows, "rebuild", "next_rebuild_reads") == "5242");
-  CHECK(std::stod(GrowthCell(rows, "rebuild", "charged_pause_ms")) >= 2621e3);
+  CHECK(times.at("lookups of stack blocked").lines_traced == 6);
+  CHECK(costs.at("rebuild").next_rebuild_reads == 5242);
+  CHECK(costs.at("rebuild").charged_pause_ns >= 2621e9);
 
   const auto ranked = All<AdviceRow>(ReadResults(dir.Path("run/results.json")).records);
   CHECK(ranked.at(0).standing == Standing::kPick);
@@ -55,8 +49,9 @@ TEST_CASE("growth claims that no keys can change are by construction, unless the
   for (const ClaimRow& row :
        All<ClaimRow>(LinebenchRecords("study growth --part claims --seeds 1", "claim"))) {
     CAPTURE(row.claim);
-    ++verdicts[row.verdict];
-    if (row.verdict == "fails") CHECK(std::abs(row.measured.value / failing.at(row.claim) - 1) < 0.005);
+    ++verdicts[ClaimWord(row.verdict)];
+    if (row.verdict == Verdict::kFails)
+      CHECK(std::abs(row.measured.value / failing.at(row.claim) - 1) < 0.005);
     if (row.claim.find(".rate-") != std::string::npos)
       CHECK(std::abs(row.measured.value / row.published - 1) < 0.4);
   }
@@ -66,12 +61,12 @@ TEST_CASE("growth claims that no keys can change are by construction, unless the
 
 TEST_CASE("every growth target has an interval, and every timed one its noise") {
   const auto targets =
-      StudyTargets(LinebenchRecords("study growth --part targets --target-keys 100k", "ledger"));
+      All<TargetRow>(LinebenchRecords("study growth --part targets --target-keys 100k", "target"));
   REQUIRE(targets.size() == 8);
-  for (const StudyTarget& target : targets) {
+  for (const TargetRow& target : targets) {
     CAPTURE(target.target);
-    CHECK(target.measured.low < target.measured.high);
-    CHECK((target.target.starts_with("lines") ? target.verdict == "met" : target.noise >= 0));
+    CHECK(target.ratio.low < target.ratio.high);
+    CHECK((target.target.starts_with("lines") ? target.verdict == Verdict::kHolds : target.noise >= 0));
   }
 }
 
@@ -85,8 +80,11 @@ TEST_CASE("the growth study takes a key file however it was saved") {
   }
   const std::string call = "study growth --part question --forecast 50 --format csv --key-file ";
   const Outcome outcome = Linebench(call + dir.Write("clean", clean));
-  CHECK(outcome.out.find("catch-up c=1,no") != std::string::npos);
-  CHECK(outcome.out.find("catch-up c=2,yes") != std::string::npos);
+  const auto finishes = [&](const std::string& design) {
+    const size_t at = outcome.out.find(design + ',');
+    return outcome.out.find(",yes,", at) < outcome.out.find('\n', at);
+  };
+  CHECK((!finishes("catch-up c=1") && finishes("catch-up c=2")));
   CHECK(Linebench(call + dir.Write("saved", saved)).out == outcome.out);
   CheckRefused(call + dir.Write("short", "a\nb\n"), "2 keys do not outgrow the forecast of 50");
 }

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "bench/studies/threshold/study.h"
+#include "results/results.h"
 #include "tests/support/command.h"
 
 namespace lb::threshold {
@@ -16,7 +17,7 @@ TEST_CASE("a curve is read in the logarithm of the lines above two, and not beyo
 
 TEST_CASE("a claim of lines is judged on its part above two, and one of bits by the step of C") {
   const auto verdict = [](const Claim& claim, double measured) {
-    return JudgeClaim("", claim, Exact(measured)).verdict;
+    return ClaimWord(JudgeClaim("", claim, Exact(measured)).verdict);
   };
   CHECK(verdict(LinesClaim({"", "2.0100"}), 2.0104) == "near");
   CHECK(verdict(LinesClaim({"", "2.0100"}), 2.0110) == "fails");
@@ -26,7 +27,7 @@ TEST_CASE("a claim of lines is judged on its part above two, and one of bits by 
   CHECK(verdict(DifferenceClaim({"", "0.012"}), 0) == "fails");
 }
 
-TEST_CASE("trials build one filter a seed, and account for a block's bits") {
+TEST_CASE("the study builds one filter a seed, and account for a block's bits") {
   Progress progress(1);
   SeededBuilds builds(1, 3, kLarge, progress);
   const Sample closed = builds.Of(kWorst, &Built::ClosedShare, kSmall);
@@ -39,7 +40,7 @@ TEST_CASE("trials build one filter a seed, and account for a block's bits") {
   const double least_room = 4 * std::sqrt(0.25 / 151);
   CHECK(builds.Of(kOverflow + "z=1", &Built::Room).min() > least_room - 0.001);
   CHECK(builds.Of(kOverflow + "z=1", &Built::Room).max() < least_room + 8.0 / 151);
-  CHECK(std::abs(Mean(builds.Rates(kWorst)) - 0.225) < 0.01);
+  CHECK(std::abs(Mean(builds.Rates(kWorst)) - 0.00225) < 0.0001);
 }
 
 TEST_CASE("the threshold study judges every claim, and a table of the wrong size fails some") {
@@ -48,23 +49,54 @@ TEST_CASE("the threshold study judges every claim, and a table of the wrong size
        All<ClaimRow>(LinebenchRecords("study threshold --part counts --table-keys 8Ki", "claim")))
     claims[row.claim] = row;
   CHECK(claims.size() == 61);
-  CHECK(claims.at("threshold.worst.small.bits").verdict != "fails");
-  CHECK(claims.at("threshold.closed.64").verdict == "holds");
-  CHECK(claims.at("threshold.worst.large.bits").verdict == "fails");
-  CHECK(claims.at("threshold.carry.z0.queue").verdict == "fails");
+  CHECK(ClaimWord(claims.at("threshold.worst.small.bits").verdict) != "fails");
+  CHECK(ClaimWord(claims.at("threshold.closed.64").verdict) == "holds");
+  CHECK(ClaimWord(claims.at("threshold.worst.large.bits").verdict) == "fails");
+  CHECK(ClaimWord(claims.at("threshold.carry.z0.queue").verdict) == "fails");
 }
 
-TEST_CASE("the threshold study times every layout and builder beside a twin") {
-  size_t layouts = 0;
-  size_t builders = 0;
-  for (const Record& row : LinebenchRecords(
-           "study threshold --part times --size 64KiB --repetitions 1 --trials 3 --table-keys 8Ki",
-           "ledger")) {
-    layouts += row.Number("over worst_low") > 0 && row.Number("noise") >= 0;
-    builders += row.Number("build, ns a key_low") > 0 && row.Number("noise") >= 0;
+TEST_CASE("the threshold study opens with its answer, on every instruction set") {
+  const TempDir dir;
+  const Outcome outcome = Linebench(
+      "study threshold --part times --size 64KiB,1MiB --isa all --repetitions 1 --trials 3 --table-keys 8Ki "
+      "--out " +
+      dir.Path("out"));
+  REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+  const Records records = ReadResults(dir.Path("out")).records;
+  const std::vector<TableSummary> tables = All<TableSummary>(records);
+  REQUIRE(tables.size() == 8);
+  for (const TableSummary& row : tables) {
+    CAPTURE(row.filter);
+    CHECK((row.fpr.value > 0 && row.in_cache.low > 0 && row.in_memory.low > 0));
+    CHECK(row.lines_traced == doctest::Approx(row.lines_model).epsilon(0.03));
   }
-  CHECK(layouts == 12);
-  CHECK(builders == 5);
+  CHECK(tables[0].in_cache.value == 1);
+  const std::vector<StudyTiming> times = All<StudyTiming>(records);
+  CHECK(std::ranges::count(times, "threshold-carry", &TimingRow::filter) >= 2 * std::ssize(SupportedIsas()));
+  const std::string page = dir.Read("out/report.md");
+  CHECK(page.find("Take threshold-") < page.find("Contents"));
+  CHECK(page.find("stops paying") < page.find("Contents"));
+}
+
+TEST_CASE("a table is taken for its total cost, and a filter with no table is the better buy above a price") {
+  const auto row = [](const char* filter, double ns, double rate) {
+    return TimingRow{.filter = filter,
+                     .isa = "avx2",
+                     .ns = {ns, 0.99 * ns, 1.01 * ns},
+                     .fpr = {rate, 0.999 * rate, 1.001 * rate},
+                     .level = "memory",
+                     .budget_bytes = 1 << 20};
+  };
+  const std::vector<TimingRow> tables = {row("plain", 4, 0.0024), row("carry", 6, 0.0022)};
+  CHECK(TakeText(tables, 1000).starts_with("Take plain"));
+  CHECK(TakeText(tables, 80'000).starts_with("Take carry"));
+  CHECK(TakeText(tables, 80'000).find("less than about 10 µs, take plain") != std::string::npos);
+  CHECK(BuyText(row("solved", 8, 0.0002), tables[1]).find("if a false positive costs more than about 1 µs") !=
+        std::string::npos);
+  CHECK(BuyText(row("solved", 3, 0.0002), tables[1]).find("whatever a false positive costs") !=
+        std::string::npos);
+  CHECK(BuyText(row("solved", 8, 0.003), tables[1]).find("not shown to be the better buy") !=
+        std::string::npos);
 }
 
 TEST_CASE("the threshold study refuses what it cannot do") {
