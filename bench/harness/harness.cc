@@ -78,7 +78,8 @@ class TimedCase::Entry {
     row.looks = owner_.case_.unclear ? kLooks : 1;
     row.samples = Column(repetitions_, &Repetition::ns);
     row.cpu_samples = Column(repetitions_, &Repetition::cpu_ns);
-    row.clock_ghz = Median(Column(repetitions_, &Repetition::clock_ghz)).value;
+    row.clocks = Column(repetitions_, &Repetition::clock_ghz);
+    row.clock_ghz = Median(row.clocks).value;
     SummarizeSamples(row);
     std::vector<Counts> counts = Winner().ReadCounts();
     if (dry_run != nullptr && dry_run->Timed()) {

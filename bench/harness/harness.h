@@ -35,6 +35,7 @@ struct CandidateSet {
 // A candidate's row. Its variant is the one that was fastest in the most trials.
 struct Measurement : TimingRow {
   std::vector<ReaderRow> readers;  // if it ran on several threads
+  std::vector<double> clocks;      // in GHz, after each round
   bool Failed() const { return samples.empty(); }
 };
 using Measurements = std::vector<Measurement>;

@@ -121,6 +121,10 @@ std::vector<Counts> Repeater::ReadCounts() const {
   std::vector<Counts> counts;
   counts.reserve(meters_.size());
   for (const Meter& meter : meters_) counts.push_back(meter.Read({first_.prefetch, first_.row.kernel}));
+  // Threads spin while they wait for each other, inside their windows.
+  for (size_t i = 0; counts.size() > 1 && i < counts.size(); ++i) {
+    for (const char* column : {"cycles", "instructions"}) counts[i].values.Set(column, std::nullopt);
+  }
   return counts;
 }
 

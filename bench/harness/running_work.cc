@@ -36,6 +36,9 @@ void AddRatios(Measurements& rows, const std::string& baseline) {
     if (&*base == &row) continue;
     row.speedup = TimeRatio(*base, row);
     row.speedup_over = base->isa;
+    const std::vector<double> clocks = Quotients(row.clocks, base->clocks);
+    row.clock_speedup = AcrossTrials(clocks, row);
+    row.cycle_speedup = AcrossTrials(Quotients(Quotients(base->samples, row.samples), clocks), row);
   }
 }
 

@@ -78,7 +78,7 @@ std::string VariantFault(const LinesRow& row, const Filter& filter, const Lookup
 }
 
 // Beside a control that reads as many lines, until there is a verdict.
-void Observe(LinesRow& row, TracedSet traced, const Counters& counters, const LinesOptions& options) {
+void Observe(LinesRow& row, TracedSet traced, const Counters& counters, LinesOptions options) {
   const double lines = row.Traced() ? row.lines_traced.value : row.lines_model;
   std::vector<TracedSet> sets;
   sets.push_back(std::move(traced));
@@ -92,7 +92,13 @@ void Observe(LinesRow& row, TracedSet traced, const Counters& counters, const Li
     JudgeObservation(row, seen.front(), seen.back());
     return row.verdict != Accounting::kUnconfirmed;
   };
-  judge(ObserveTogether(sets, counters, options, judge));
+  const std::vector<Observation> seen = ObserveTogether(sets, counters, options, judge);
+  // Counters that miss the control's own lines would call a right kernel short.
+  const bool blind = seen.back().by == "pmu" &&
+                     Judge(seen.back().confirmed,
+                           AtLeast((1 - kLinesTolerance) * sets.back().trace.mean.value)) == Verdict::kFails;
+  options.probe = true;
+  judge(blind ? ObserveTogether(sets, counters, options, judge) : seen);
 }
 
 // Small enough for the probe to sample every line of it, one lookup at a time.

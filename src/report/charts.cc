@@ -61,32 +61,20 @@ std::string SweepTitle(const std::string& what, const Timings& sweep) {
 }
 
 void AddSizeCharts(Timings timed, const Machine& machine, Charts& charts) {
-  Chart chart = {.x = {"filter size", true, true}};
+  Chart chart = {.topic = "timing", .x = {"filter size", true, true}};
   for (const auto& [bytes, name] :
        {std::pair{machine.l1d_bytes, "L1"}, {machine.l2_bytes, "L2"}, {machine.l3_bytes, "L3"}}) {
     if (bytes != 0) chart.marks.emplace_back(bytes, name);
   }
-  const auto add = [&](const char* topic, const std::string& what, const Timings& rows,
-                       Estimate TimingRow::*y) {
-    chart.name = fmt::format("{}-{}", y == &TimingRow::ns ? "time" : "speedup", rows[0].isa);
-    chart.topic = topic;
-    chart.title = SweepTitle(what, rows);
-    chart.note =
-        kWhiskers + std::string(Group(rows, SizeOf).size() > 1 ? " Dashed lines are the caches' sizes." : "");
-    charts.push_back(ByFilter(chart, rows, SizeOf, y));
-  };
   std::ranges::stable_sort(timed, std::greater(), IsaRank);
   for (const Timings& sweep : SizeSweeps(timed)) {
     chart.y = {TimeLabel(sweep[0]), true};
-    for (const Timings& rows : Group(sweep, &TimingRow::isa))
-      add("timing", "Time on " + rows[0].isa, rows, &TimingRow::ns);
-  }
-  chart.y = {"times as fast"};
-  chart.baseline = 1;
-  for (const Timings& pair : Speedups(timed)) {
-    for (const Timings& rows : SizeSweeps(pair)) {
-      add("speedup", fmt::format("Speed of {} over {}", rows[0].isa, rows[0].speedup_over), rows,
-          &TimingRow::speedup);
+    for (const Timings& rows : Group(sweep, &TimingRow::isa)) {
+      chart.name = "time-" + rows[0].isa;
+      chart.title = SweepTitle("Time on " + rows[0].isa, rows);
+      chart.note = kWhiskers +
+                   std::string(Group(rows, SizeOf).size() > 1 ? " Dashed lines are the caches' sizes." : "");
+      charts.push_back(ByFilter(chart, rows, SizeOf, &TimingRow::ns));
     }
   }
 }

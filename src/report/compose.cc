@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "report/advice.h"
 #include "report/charts.h"
+#include "report/isas.h"
 #include "report/lines_tables.h"
 #include "report/machines.h"
 #include "report/picks.h"
@@ -35,9 +36,9 @@ constexpr std::pair<std::string_view, const char*> kTopics[] = {
     {"range", "Range filters"},
     {"prefetch", "Prefetchers"},
     {"", "Other results"},
+    {"speedup", "Instruction sets"},
     {"timing", "Time"},
     {"rates", "False positives"},
-    {"speedup", "Instruction sets"},
     {"lines", "Cache lines a lookup"},
     {"misses", "Misses by cache level"},
     {"calibration", "Calibration of the counters"}};
@@ -140,12 +141,19 @@ class Composer {
     Append(answer, verdicts.tallies);
     std::vector<Table> small = {verdicts.misses};
     Append(small, advised.tables);
+    std::vector<Table> declared = DeclaredTables(records);
+    std::ranges::copy_if(declared, std::back_inserter(small), &Table::answer);
+    std::erase_if(declared, std::mem_fn(&Table::answer));
     std::erase_if(small, [](const Table& table) { return table.rows.empty(); });
+    const bool of_isas = CommandName(run.machine.command) == "study isa";
+    if (of_isas) Append(answer, {IsaSentence(run.timed, run.machine), ClockSentence(run.timed)});
     Sentences measured = SpeedSentences(run.timed);
     std::vector<Table> picks = PickTables(run.timed);
     // A command with an answer of its own has weighed its times already.
     const bool answered = !answer.empty();
-    if (!measured.empty()) measured.push_back(IsaSentence(run.timed, run.machine));
+    if (!measured.empty() && !of_isas)
+      Append(measured, {IsaSentence(run.timed, run.machine), TablesSentence(run.timed, lines)});
+    if (!of_isas) Say(Topic("speedup").remarks, {ClockSentence(run.timed)});
     if (answered || runs_.size() > 1) Say(Topic("timing").sentences, measured);
     if (!answered) Append(answer, measured);
     if (!picks.empty() && !answered) small.push_back(picks[0]);
@@ -172,7 +180,8 @@ class Composer {
     Place(DeclaredCharts(records), &Section::charts);
     Place(MeasuredCharts(run.timed, lines, run.machine), &Section::charts);
     Place(verdicts.tables, &Section::tables);
-    Place(DeclaredTables(records), &Section::tables);
+    Place(declared, &Section::tables);
+    Place(IsaTables(run.timed), &Section::tables);
     Place({Table{"calibration", "Counts for each step of the known loops",
                  OfType(records, CalibrationRow::kType)}},
           &Section::tables);

@@ -6,7 +6,7 @@ namespace {
 
 constexpr auto kLines = Chart::kLines, kPoints = Chart::kPoints, kBars = Chart::kBars;
 constexpr int kLogX = ChartForm::kLogX, kLogY = ChartForm::kLogY, kLabelled = ChartForm::kLabelled;
-constexpr bool kDetail = true;
+constexpr auto kDetail = TableForm::kDetail, kAnswer = TableForm::kAnswer;
 
 // clang-format off
 constexpr TableForm kTableForms[] = {
@@ -18,8 +18,16 @@ constexpr TableForm kTableForms[] = {
     {"gain/break-even", "The share of matches up to which a filter pays, with {keys} build keys",
      "filter=filter|isa=isa|batch=batch|bits per key=bits_per_key|hit rate=hit_rate|with its build=with_build_hit_rate"},
 
-    {"threshold/times", "Batch lookups at {budget_bytes} ({level}) on {isa}, with the same blocks behind each table",
-     "table=filter|bits per block=table_bits|model lines=lines_model|time=ns_per_op|over {setting}=over_baseline", "", kDetail},
+    {"threshold/summary", "The tables in equal memory, 16 bits per key, with batch lookups on {isa}",
+     "filter=filter|table bits per block=table_bits|false-positive rate=fpr|time over plain's at {cache_bytes}=in_cache|at {memory_bytes}=in_memory", "", kAnswer},
+    {"threshold/summary", "Their cache lines per lookup",
+     "filter=filter|model=lines_model|traced=lines_traced|confirmed by the hardware=lines_confirmed|added by prefetchers=lines_added|seen by=observed_by", "", kAnswer},
+    {"threshold/walks", "What a lower z saves and costs, in time per lookup, against the worst-line table",
+     "table=layout|z=varied|bits per block=table_bits|lookups that walk=moved_share|one walk=one_walk_ns|all walks=walk_ns|saved in false positives=saved_ns",
+     "A walk is timed on cold lines, in a batch. The saving is an estimate: the bits saved, times the counted slope of the false-positive rate, times --miss-cost."},
+    {"threshold/times", "Time over the plain table's at {budget_bytes} ({level}), with the same blocks behind each table", "filter=filter|{isa}=over_baseline"},
+    {"threshold/times", "What each instruction set buys at {budget_bytes} ({level}), as times the speed", "filter=filter|{isa} over {speedup_over}=speedup"},
+    {"threshold/times", "Batch lookups at {budget_bytes} ({level}) on {isa}", "filter=filter|bits per block=table_bits|model lines=lines_model|time=ns_per_op", "", kDetail},
     {"threshold/widths", "False-positive rate at 16 bits per key, by the block's width", "filter=layout|{varied} bits=fpr"},
     {"threshold/bits", "Where a block's table bits go, at {keys} keys",
      "table=filter|need=need|room=room|field=field|outside=outside|in all=table_bits|closed blocks=closed_share|k=k",

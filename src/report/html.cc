@@ -85,6 +85,14 @@ std::string HtmlFold(const std::string& title, const std::string& body) {
   return "<details>" + Elements("summary", {title}) + body + "</details>\n";
 }
 
+// Blue for a gain and orange for a loss, by the end of the interval that is nearer to 1.
+std::string HeatStyle(const Estimate& ratio) {
+  if (!ratio.Excludes(1) || !(ratio.low > 0)) return "";
+  const double depth = std::min(std::abs(std::log2(ratio.low > 1 ? ratio.low : ratio.high)), 1.0);
+  return fmt::format(" style=\"background:rgba({},{:.2f})\"", ratio.low > 1 ? "48,114,208" : "219,114,19",
+                     0.06 + 0.4 * depth);
+}
+
 std::string HtmlTable(const Table& table) {
   const std::vector<TextColumn> columns = TextColumns(table.rows, table.units);
   std::string html =
@@ -95,11 +103,12 @@ std::string HtmlTable(const Table& table) {
   for (size_t i = 0; i < table.rows.size(); ++i) {
     html += "\n<tr>";
     for (const TextColumn& column : columns) {
-      html += fmt::format("<td{}{}>{}</td>",
+      html += fmt::format("<td{}{}{}>{}</td>",
                           column.figures                ? " class=figure"
                           : column.cells[i].size() > 56 ? " class=long"
                                                         : "",
                           std::isnan(column.numbers[i]) ? "" : fmt::format(" data-n={}", column.numbers[i]),
+                          table.heat ? HeatStyle(table.rows[i].Interval(column.heading)) : "",
                           EscapeXml(column.cells[i]));
     }
   }

@@ -63,7 +63,11 @@ std::string SizesText(const std::vector<Timings>& sets) {
   if (alone == 0)
     return "the fastest filter is too close to call at " +
            std::string(all == sets.size() ? "every size" : "some sizes");
-  return fmt::format("{} is fastest at {} of {} sizes{}", name, alone, sets.size(),
+  const auto leader = std::ranges::find(sets.back(), name, &TimingRow::filter);
+  const std::string rate = leader != sets.back().end() && leader->fpr.value >= 0
+                               ? ", whose false-positive rate is " + RateText(leader->fpr) + ","
+                               : "";
+  return fmt::format("{}{} is fastest at {} of {} sizes{}", name, rate, alone, sets.size(),
                      all == alone ? "" : fmt::format(", and too close to call at {}", all - alone));
 }
 
@@ -78,13 +82,6 @@ std::string LowerRateSentence(const Timings& together) {
                      BytesText(Budget(first)), least.filter, first.filter, RateText(first.fpr),
                      RateText(least.fpr), RatioText(WithinRun(least, first)),
                      IsStatic(least) ? "; it takes no inserts" : "");
-}
-
-// "faster in 3 (1.10× to 1.62×)"
-std::string CasesText(const char* word, const std::vector<double>& ratios) {
-  const auto [least, most] = std::ranges::minmax(ratios);
-  return fmt::format("{} in {} ({}{}×)", word, ratios.size(),
-                     least == most ? "" : IntervalText({least}, 2) + "× to ", IntervalText({most}, 2));
 }
 
 // Any rate, and then the powers of ten that change some size's leader.
@@ -184,35 +181,26 @@ Sentences SpeedSentences(const Timings& timed) {
           LowerRateSentence(last)};
 }
 
-std::string IsaSentence(const Timings& timed, const Machine& machine) {
-  const std::vector<Timings> pairs = Speedups(RealFilters(timed));
-  const bool measured = !pairs.empty() && IsAvx512(pairs[0][0]) && pairs[0][0].speedup_over == "avx2";
-  std::string text;
-  if (!measured) {
-    text = machine.isas.find("avx512") == std::string::npos
-               ? "This CPU has no AVX-512. "
-               : "AVX-512 was not timed beside AVX2; add --isa avx2,best. ";
+std::string TablesSentence(const Timings& timed, const std::vector<LinesRow>& lines) {
+  std::vector<Timings> sets;
+  for (const Timings& together : SetsWithFilters(timed)) {
+    Timings tables = BestOfEachFilter(together);
+    std::erase_if(tables, [&](const TimingRow& row) {
+      return std::ranges::none_of(lines, [&](const LinesRow& own) {
+        return own.filter == row.filter && own.table_bits_per_block > 0;
+      });
+    });
+    if (tables.size() > 1 && (sets.empty() || tables[0].level == "L2")) sets = {tables};
   }
-  if (pairs.empty()) return text.substr(0, text.size() - 1);
-  const TimingRow& first = pairs[0][0];
-  std::vector<double> faster;
-  std::vector<double> slower;
-  size_t level = 0;
-  for (const TimingRow& row : RealFilters(timed)) {
-    if (row.isa != first.isa || row.speedup_over != first.speedup_over) continue;
-    if (!row.speedup.Excludes(1)) {
-      ++level;
-    } else {
-      (AboveOne(row.speedup) ? faster : slower).push_back(row.speedup.value);
-    }
-  }
-  Sentences parts;
-  if (!faster.empty()) parts.push_back(CasesText("faster", faster));
-  if (!slower.empty()) parts.push_back(CasesText("slower", slower));
-  if (level > 0) parts.push_back(fmt::format("too close to call in {}", level));
-  const size_t cases = faster.size() + slower.size() + level;
-  return fmt::format("{}Of {} case{}, {} against {} is {}.", text, cases, cases == 1 ? "" : "s",
-                     measured ? "AVX-512" : first.isa, measured ? "AVX2" : first.speedup_over, Listed(parts));
+  if (sets.empty()) return "";
+  const Timings& tables = sets[0];
+  const TimingRow least = std::ranges::min(tables, {}, [](const TimingRow& row) { return row.fpr.value; });
+  return fmt::format(
+      "Of the filters with a threshold table, {} is fastest at {}, with a false-positive rate of {}; the "
+      "slowest, {}, takes {} as long, and the lowest rate is {}. `linebench study threshold` says which to "
+      "take.",
+      tables[0].filter, SizeText(tables[0]), RateText(tables[0].fpr), tables.back().filter,
+      RatioText(WithinRun(tables.back(), tables[0])), RateText(least.fpr));
 }
 
 std::vector<Table> PickTables(const Timings& timed) {

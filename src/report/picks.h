@@ -3,7 +3,7 @@
 
 #include "report/page.h"
 #include "report/timings.h"
-#include "results/machine.h"
+#include "results/lines.h"
 
 namespace lb {
 
@@ -15,8 +15,8 @@ std::string LeadersText(const Timings& leaders);
 
 // Which filter is fastest, and what a lower rate costs. Of the first scenario, builds coming last.
 Sentences SpeedSentences(const Timings& timed);
-// What AVX-512 buys over AVX2, or why that was not measured and what was instead.
-std::string IsaSentence(const Timings& timed, const Machine& machine);
+// How the filters that have a threshold table compare, in L2 if that was timed; empty with fewer than two.
+std::string TablesSentence(const Timings& timed, const std::vector<LinesRow>& lines);
 
 // The leaders at each size, for a few rates: a small table, and then one that names every tie.
 std::vector<Table> PickTables(const Timings& timed);

@@ -18,6 +18,8 @@ struct Table {
   // A column without one is a fraction if it is named fpr*, *rate, *share or *noise, and a size if *bytes or
   // size.
   Units units;
+  bool answer = false;  // it stands at the top of the page
+  bool heat = false;    // its figures are ratios, and a page colours those that surely differ from 1
 };
 
 // With its unit, unless that is best left to a heading. Without an interval it has so many digits.

@@ -125,36 +125,21 @@ Table CountersTable(const Timings& together, const std::string& title) {
   return table;
 }
 
-// A row for each `name`, and a column for each size.
-Table RatioTable(const Timings& rows, Table table, Estimate TimingRow::*ratio,
-                 const std::function<std::string(const TimingRow&)>& name) {
-  const bool sizes_repeat = Group(rows, SizeText).size() != TimedTogether(rows).size();
-  for (const Timings& sizes : Group(rows, name)) {
-    Record& line = table.rows.emplace_back().Set("filter", name(sizes[0]));
-    for (const TimingRow& row : sizes) {
-      const bool clear = (row.*ratio).Excludes(1);
-      line.Set(SizeText(row) + (sizes_repeat ? fmt::format(", {} keys", row.keys) : ""),
-               IntervalText(row.*ratio, 2) + (clear ? " " : "~"));
-      if (!clear) table.note = "~ too close to call: the 95% interval includes 1.";
-    }
-  }
-  return table;
-}
-
-Table SpeedupTable(const Timings& rows) {
-  const std::string title = fmt::format("{} against {}, times as fast: {}", rows[0].isa, rows[0].speedup_over,
-                                        ScenarioText(rows[0]));
-  return RatioTable(rows, {"speedup", title}, &TimingRow::speedup, &TimingRow::filter);
-}
-
 std::vector<Table> BaselineTables(Timings timed) {
   std::erase_if(timed,
                 [](const TimingRow& row) { return row.baseline.empty() || row.filter == row.baseline; });
   std::vector<Table> tables;
   for (const Timings& rows : Group(timed, ScenarioText)) {
-    const std::string title = fmt::format("Times as long as {}: {}", rows[0].baseline, ScenarioText(rows[0]));
-    tables.push_back(RatioTable(rows, {"timing", title}, &TimingRow::over_baseline,
-                                [](const TimingRow& row) { return row.filter + " on " + row.isa; }));
+    Table& table = tables.emplace_back(
+        Table{"timing", fmt::format("Times as long as {}: {}", rows[0].baseline, ScenarioText(rows[0]))});
+    const bool sizes_repeat = Group(rows, SizeText).size() != TimedTogether(rows).size();
+    for (const Timings& sizes :
+         Group(rows, [](const TimingRow& row) { return std::pair(row.filter, row.isa); })) {
+      Record& line = table.rows.emplace_back().Set("filter", sizes[0].filter + " on " + sizes[0].isa);
+      for (const TimingRow& row : sizes)
+        line.Set(SizeText(row) + (sizes_repeat ? fmt::format(", {} keys", row.keys) : ""),
+                 RatioText(row.over_baseline));
+    }
   }
   return tables;
 }
@@ -221,7 +206,6 @@ std::vector<Table> TimingTables(const Timings& timed, const std::vector<ReaderRo
     tables.insert(tables.end(), {ThreadsTable(rows, where, readers), CountersTable(rows, where)});
   }
   std::ranges::move(BaselineTables(timed), std::back_inserter(tables));
-  for (const Timings& rows : Speedups(timed)) tables.push_back(SpeedupTable(rows));
   for (const Timings& rows : SpaceSweeps(timed)) tables.push_back(SpaceTable(rows));
   tables.push_back(EveryRowTable(timed));
   return tables;

@@ -53,8 +53,12 @@ std::pair<std::string, std::string> HeadingAndColumn(const std::string& text) {
 }
 
 Table TableOf(const TableForm& form, std::vector<Shown> rows) {
-  Table table = {
-      rows[0].record.Text("topic"), rows[0].Filled(form.title), {}, rows[0].Filled(form.note), form.detail};
+  Table table = {rows[0].record.Text("topic"),
+                 rows[0].Filled(form.title),
+                 {},
+                 rows[0].Filled(form.note),
+                 form.place == TableForm::kDetail};
+  table.answer = form.place == TableForm::kAnswer;
   std::erase_if(rows, [](const Shown& row) { return row.record.Number("published") == 1; });
   std::vector<std::pair<std::string, std::string>> columns;
   std::istringstream all(form.columns);
@@ -76,6 +80,9 @@ Table TableOf(const TableForm& form, std::vector<Shown> rows) {
     for (const auto& [heading, column] : names) name += row.record.Text(column) + '\n';
     if (!crossed || !places.contains(name)) places[name] = table.rows.size(), table.rows.emplace_back();
     for (const auto& [form_of_heading, column] : columns) {
+      const bool has = std::ranges::any_of(
+          row.record.fields, [wanted = column](const auto& cell) { return cell.first == wanted; });
+      if (crossed ? row.record.Get(column) == Value() : !has) continue;
       const std::string heading = row.Filled(form_of_heading);
       Record& line = table.rows[places[name]].SetValue(heading, row.record.Get(column));
       if (row.record.Number(column)) line.Set(heading, row.Figure(column));

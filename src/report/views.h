@@ -14,7 +14,7 @@ struct TableForm {
   // it share a row. A column with no value is left out.
   const char* columns;
   const char* note = "";
-  bool detail = false;
+  enum Place : uint8_t { kSection, kDetail, kAnswer } place = kSection;
 };
 
 struct ChartForm {

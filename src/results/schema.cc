@@ -32,8 +32,8 @@ constexpr std::array<RecordType, sizeof...(Row)> kTypes = {
 constexpr auto kEveryType =
     kTypes<Machine, Input, TimingRow, ReaderRow, Question, AdviceRow, AdviceVariant, CostPoint, StoreLevel,
            TargetRow, LinesRow, CalibrationRow, ClaimRow, ComparisonRow, Finding, Warning, Listing, Check,
-           Evidence, BreakEvenRow, StudyTiming, StudyLines, LayoutRow, GrowthRow, GrownRow, SplitRow,
-           RangeLevelRow, StoredRow, StoredChart, StoredPoint>;
+           Evidence, BreakEvenRow, StudyTiming, StudyLines, LayoutRow, TableSummary, GrowthRow, GrownRow,
+           SplitRow, RangeLevelRow, StoredRow, StoredChart, StoredPoint>;
 
 void WithFieldsOf(std::string_view type, const std::function<void(const Fields&)>& use) {
   const auto* known = std::ranges::find(kEveryType, type, &RecordType::name);

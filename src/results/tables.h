@@ -89,9 +89,26 @@ namespace lb {
   F(double, field_bits, kInBits, "the field's width") \
   F(Estimate, variance, kAny.In("ratio"), "of a line's count of closed blocks, over a binomial's") \
   F(double, variance_expected, kAny.In("ratio"), "the same for sampling without replacement") \
+  F(Estimate, one_walk_ns, kAny.In("ns"), "that such a lookup takes longer, on cold lines in a batch") \
   F(double, walk_ns, kAny.In("ns"), "per lookup, that moved thresholds cost") \
   F(double, saved_ns, kAny.In("ns"), "per lookup, that the bits saved on the worst-line table buy in false positives") \
   LB_PUBLISHED(F)
+
+#define LB_TABLE_SUMMARY(F) \
+  LB_PLACE(F, "threshold") \
+  F(std::string, filter, kName, "as --filter takes it") \
+  F(std::string, isa, kAny, "of the times and the lines") \
+  F(double, table_bits, kInBits, "per block: the mean over the seeds") \
+  F(Estimate, fpr, kShare, "the false-positive rate at 16 bits per key, counted") \
+  F(double, lines_model, kInLines, "as in the row of lines") \
+  F(double, lines_traced, kInLines, "the same") \
+  F(Estimate, lines_confirmed, kInLines, "the same") \
+  F(Estimate, lines_added, kInLines, "the same") \
+  F(std::string, observed_by, kAny, "the same") \
+  F(uint64_t, cache_bytes, kInBytes, "the first size that was timed") \
+  F(Estimate, in_cache, kAsRatio, "its time there, over the plain table's") \
+  F(uint64_t, memory_bytes, kInBytes, "the last size") \
+  F(Estimate, in_memory, kAsRatio, "the same there")
 
 #define LB_GROWTH(F) \
   LB_PLACE(F, "growth") \
@@ -160,6 +177,7 @@ struct StudyTiming : TimingRow { LB_EXTENDED_RECORD(StudyTiming, "study_timing",
 struct StudyLines : LinesRow { LB_EXTENDED_RECORD(StudyLines, "study_lines", "topic table", LB_LINES, LB_STUDY_LINES) };
 // A threshold filter, built for several seeds.
 struct LayoutRow { LB_RECORD(LayoutRow, "layout", "", LB_LAYOUT) };
+struct TableSummary { LB_RECORD(TableSummary, "table_summary", "", LB_TABLE_SUMMARY) };
 // A growing filter at one checkpoint, and at its last.
 struct GrowthRow { LB_RECORD(GrowthRow, "growth", "", LB_GROWTH) };
 struct GrownRow : GrowthRow { LB_EXTENDED_RECORD(GrownRow, "grown", "", LB_GROWTH, LB_GROWN) };

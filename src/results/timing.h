@@ -71,7 +71,9 @@ namespace lb {
   F(std::vector<double>, trial_ns, kInNs, "nanoseconds an operation, in each trial") \
   F(std::vector<double>, trial_reference_ns, kInNs, "the same for each of the fixed loops in turn") \
   F(Estimate, over_baseline, kAsRatio, "the time over the baseline's, on the same instruction set if it has that") \
-  F(std::string, baseline, kAny, "the filter that --baseline named")
+  F(std::string, baseline, kAny, "the filter that --baseline named") \
+  F(Estimate, cycle_speedup, kAsRatio, "the part of `speedup` that is fewer cycles") \
+  F(Estimate, clock_speedup, kAsRatio, "the part that is the clock: the speed of a scalar loop just after the work, over the same after that instruction set")
 
 #define LB_READER(F) \
   LB_TIMING_IDENTITY(F) \

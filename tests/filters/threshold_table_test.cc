@@ -57,7 +57,7 @@ std::unique_ptr<ThresholdFilter> Packed(const TableOptions& options, const Thres
   return filter;
 }
 
-void CheckReadsBack(const Table& table, const Thresholds& thresholds) {
+void CheckReadsBack(const ThresholdTable& table, const Thresholds& thresholds) {
   Thresholds read(thresholds.size());
   for (uint64_t block = 0; block < read.size(); ++block) read[block] = table.Threshold(block);
   CHECK(read == thresholds);

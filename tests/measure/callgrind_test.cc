@@ -7,6 +7,7 @@
 
 #include <sstream>
 
+#include "base/files.h"
 #include "bench/harness/measure.h"
 #include "bench/survey/evidence.h"
 #include "bench/survey/lines.h"
@@ -17,6 +18,7 @@
 #include "measure/lines/counted.h"
 #include "measure/system_files.h"
 #include "report/report.h"
+#include "results/machine.h"
 #include "results/timing.h"
 #include "tests/measure/fake_machine.h"
 #include "tests/measure/wrong_layouts.h"
@@ -84,6 +86,8 @@ LinesRow SimulatedLines(const Filter& filter, const std::string& name, size_t qu
                     {.effort = effort, .isa = Isa::kAvx2});
 }
 
+Records counted_records;
+
 TEST_SUITE("under Callgrind" * doctest::skip()) {
   TEST_CASE("calibration keeps what counts, and rejects what is silent or of another cache") {
     const Counters& counters = SimulatedCounters();
@@ -110,6 +114,7 @@ TEST_SUITE("under Callgrind" * doctest::skip()) {
     Progress progress(1);
     const auto [records, status] = Measure(plan, KeySource({}), SimulatedCounters(), progress);
     CHECK(status == 0);
+    counted_records = records;
     const Counts counts = All<TimingRow>(records).at(0).counts;
     CHECK(counts.status == "pmu");
     // The keys take their share of L1, so a little more than three quarters miss.
@@ -130,9 +135,10 @@ TEST_SUITE("under Callgrind" * doctest::skip()) {
       CHECK(row.observed_by == "pmu");
       CHECK(Word(row.verdict) == "agrees");
       CHECK(row.walk_traced.value > 0);
+      CHECK(row.walk_observed.value == doctest::Approx(row.walk_traced.value).scale(0).epsilon(0.1));
       CHECK(row.walk_confirmed.value == doctest::Approx(row.walk_traced.value).scale(0).epsilon(0.1));
-      // Callgrind has no prefetcher, so these are a window's fixed cost, which docs/counters.md states.
-      CHECK(std::abs(row.lines_added.value) < 0.5);
+      // Callgrind has no prefetcher.
+      CHECK(std::abs(row.lines_added.value) < 0.1);
       results.records.push_back(row);
 
       const std::vector<uint64_t> queries =
@@ -140,11 +146,21 @@ TEST_SUITE("under Callgrind" * doctest::skip()) {
       const auto& [set, trace] =
           TracedSet(LookupSetOf(*filter, filter->Kernels(Isa::kAvx2).front(), {queries}));
       const double fills = CountSteadily(set, SimulatedCounters())["l1_fills"].value();
-      const double expected = ExpectedMisses(set.regions, trace.by_region, kSimulatedL1);
-      // The sizes leave out the share of L1 that the keys and the stack take.
-      CHECK(std::abs(fills - expected) < 0.15);
+      // The keys stream through L1 and take their share of it. Their own fills are the dry run's.
+      std::vector<Region> regions = set.regions;
+      std::vector<double> lines = trace.by_region;
+      regions.push_back({.bytes = size_t{1} << 30});
+      lines.push_back(1.0 / 8);
+      CHECK(std::abs(fills - (ExpectedMisses(regions, lines, kSimulatedL1) - lines.back())) < 0.08);
     }
     CHECK(ToTerminal(results).find("2 of 2 confirmed by L1's counters") != std::string::npos);
+    CHECK(ToTerminal(results).find("prefetchers add lines") == std::string::npos);
+    // For tests/report_check, which so sees a page with counters' columns.
+    results.records.insert(results.records.end(), counted_records.begin(), counted_records.end());
+    std::ranges::move(CalibrationRows(SimulatedCounters()), std::back_inserter(results.records));
+    results.machine = Machine{.cpu = "Callgrind's simulated caches"};
+    std::filesystem::create_directory(BuildDir() + "/made-up");
+    WriteFile(BuildDir() + "/made-up/callgrind.json", ToJson(results));
   }
 
   TEST_CASE("lines catches a walk that is skipped, and counts one that goes too far") {

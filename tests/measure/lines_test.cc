@@ -305,7 +305,7 @@ TEST_CASE("walks: one is cheaper only if its whole interval says so") {
   const std::vector<Estimate> ratios = {Exact(1), {0.9, 0.88, 0.92}, {0.5, 0.4, 0.6}};
   CHECK(Says(WalkAnswer(ratios), "at every length"));
   CHECK(Says(WalkAnswer(std::vector<Estimate>{Exact(1), {0.9, 0.7, 1.1}, ratios[2]}), "at 1 of 2 lengths"));
-  CHECK(Says(WalkAnswer(std::vector<Estimate>{Exact(1), {0.9}, {0.5}}), "not shown"));
+  CHECK(Says(WalkAnswer(std::vector<Estimate>{Exact(1), {0.9}, {0.5}}), "cannot be compared"));
 }
 
 }  // namespace

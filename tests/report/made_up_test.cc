@@ -67,7 +67,7 @@ Results MadeUpSuite(const std::string& cpu, double slowness, bool avx512) {
                                  .lines_traced = Exact(2),
                                  .lines_observed = {2.5, 2.4, 2.6},
                                  .observed_by = "pmu",
-                                 .verdict = "agrees",
+                                 .verdict = Accounting::kAgrees,
                                  .lines_confirmed = {2, 1.995, 2.005},
                                  .lines_added = {0.5, 0.4, 0.6}});
     }

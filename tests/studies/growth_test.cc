@@ -40,8 +40,8 @@ TEST_CASE("a pick is no stronger than the intervals") {
   const std::vector<uint64_t> keys = PresentKeys(1, 5000);
   // Two copies of one design, so that only the times given tell them apart.
   const auto answer = [&](Estimate lookup, Estimate insert) {
-    std::vector<Option> options(2);
-    for (Option& option : options) {
+    std::vector<TimedGrowth> options(2);
+    for (TimedGrowth& option : options) {
       GrowthPlan plan = Setting{}.Reserve();
       const bool first = &option == options.data();
       plan.name = first ? "slow" : "fast";
@@ -49,13 +49,15 @@ TEST_CASE("a pick is no stronger than the intervals") {
       option.lookup.ns = first ? lookup : Estimate{10, 9.9, 10.1};
       option.insert.ns = first ? insert : Exact(100);
     }
-    return Decode<Finding>(Choose(options, {}, "test").front()).text;
+    const std::vector<AdviceRow> ranked =
+        All<AdviceRow>(RankGrowths(options, {.rate = 0.01, .lookups_per_key = 100, .growth = 2.5}, 0));
+    CHECK(ranked.at(0).policy == "fast");
+    return ranked.at(1).standing;
   };
-  const char* const tie = "It is too close to call: quotient (fast) ties with quotient (slow).";
-  CHECK(answer({12, 11.9, 12.1}, Exact(100)).starts_with("Pick quotient (fast)."));
-  CHECK(answer({12, 10, 14}, Exact(100)).starts_with(tie));
-  CHECK(answer({10, 9.9, 10.1}, {300, 290, 310}).starts_with("Pick quotient (fast)."));
-  CHECK(answer({10, 9.9, 10.1}, {300, 100, 900}).starts_with(tie));
+  CHECK(answer({12, 11.9, 12.1}, Exact(100)) == Standing::kDearer);
+  CHECK(answer({12, 10, 14}, Exact(100)) == Standing::kTie);
+  CHECK(answer({10, 9.9, 10.1}, {300, 290, 310}) == Standing::kDearer);
+  CHECK(answer({10, 9.9, 10.1}, {300, 100, 900}) == Standing::kTie);
 }
 
 }  // namespace lb::growth

@@ -111,6 +111,7 @@ Command LinesCommand();
 Command PrefetchCommand();
 Command TargetsCommand();
 Command ThresholdStudyCommand();
+Command IsaStudyCommand();
 Command GrowthStudyCommand();
 Command RangeStudyCommand();
 Command DoctorCommand();

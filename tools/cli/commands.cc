@@ -3,10 +3,10 @@
 namespace lb {
 
 std::vector<Command> Commands() {
-  return {RunCommand(),        LinesCommand(),          PrefetchCommand(),
-          TargetsCommand(),    ThresholdStudyCommand(), GrowthStudyCommand(),
-          RangeStudyCommand(), DoctorCommand(),         ListCommand(),
-          ReportCommand(),     CompareCommand(),        AdviseCommand()};
+  return {
+      RunCommand(),      LinesCommand(),       PrefetchCommand(),   TargetsCommand(), ThresholdStudyCommand(),
+      IsaStudyCommand(), GrowthStudyCommand(), RangeStudyCommand(), DoctorCommand(),  ListCommand(),
+      ReportCommand(),   CompareCommand(),     AdviseCommand()};
 }
 
 }  // namespace lb

@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "bench/harness/cost.h"
 #include "filters/registry.h"
+#include "measure/counters/pmu.h"
 #include "measure/cpus.h"
 #include "measure/system_memory.h"
 #include "plugins/load.h"
@@ -37,7 +38,8 @@ std::vector<Flag> SharedFlags() {
       {"--bits-per-key", "LIST", "the memory budget, tables included", "16"},
       {"--seed", "N", "seed of the generated keys and queries", "1"},
       {"--pages", "KIND", "the pages to ask for", "huge", {"4k", "huge"}},
-      {"--cpu", "N", "the CPU to pin to; by default the one that the run starts on"},
+      {"--cpu", "N",
+       "the CPU to pin to; by default the one that the run starts on, unless that is an efficiency core"},
       {"--repetitions", "N",
        "interleaved rounds in each trial; by default 9, and fewer of builds and large filters"},
       {"--hash",
@@ -176,8 +178,9 @@ std::vector<FilterSpec> ReadFilters(const Arguments& arguments, const std::vecto
   return specs;
 }
 
-std::vector<Isa> ReadIsas(const Arguments& arguments) {
-  const std::vector<std::string> names = arguments.AllOr("--isa", DefaultIsas());
+std::vector<Isa> ReadIsas(const Arguments& arguments, const std::vector<std::string>& fallback) {
+  const std::vector<std::string> names =
+      arguments.AllOr("--isa", fallback.empty() ? DefaultIsas() : fallback);
   const auto named = [&](std::string_view name) { return std::ranges::count(names, name) != 0; };
   std::vector<Isa> isas;
   std::vector<std::string_view> supported;
@@ -270,8 +273,8 @@ void CheckCpu(const Arguments& arguments) {
 }
 
 int PinToCpu(const Arguments& arguments) {
-  const int cpu =
-      arguments.Given("--cpu") ? static_cast<int>(arguments.Count("--cpu", 0, 1 << 20)) : CurrentCpu();
+  const int cpu = arguments.Given("--cpu") ? static_cast<int>(arguments.Count("--cpu", 0, 1 << 20))
+                                           : FirstPerformanceCore(CpusFrom(CurrentCpu()));
   PinThread(cpu);
   return cpu;
 }

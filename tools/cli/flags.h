@@ -26,7 +26,7 @@ std::vector<FilterSpec> ReadFilters(const Arguments& arguments, const std::vecto
 
 // --isa, the best last. With no default of the command's: AVX2 and the best AVX-512, or else scalar
 // and the best that the CPU has.
-std::vector<Isa> ReadIsas(const Arguments& arguments);
+std::vector<Isa> ReadIsas(const Arguments& arguments, const std::vector<std::string>& fallback = {});
 
 // --isa, for a command that takes one.
 Isa ReadOneIsa(const Arguments& arguments);

@@ -62,6 +62,7 @@ int PrefetchAction(const Arguments& arguments) {
   const Record answer = walks.back();
   walks.pop_back();
   output.Add(std::move(walks));
+  output.Add(MeasureKernelPrefetches(plan, filters, counters));
   output.Add(MeasureMovedLookups(plan, filters, counters));
   output.Add(answer);
   output.Finish();

@@ -77,55 +77,6 @@ std::vector<Enum> ReadEnums(const Arguments& arguments, const std::string& flag,
   return values;
 }
 
-// A key file is measured at its own size. Otherwise the largest size halves until the filters fit.
-std::vector<Scale> ReadRunScales(const Arguments& arguments, const Plan& plan, const KeySource& source,
-                                 bool suite) {
-  if (std::ranges::all_of(plan.jobs, [](const Job& job) { return job.kind->filter_keys != nullptr; }))
-    return {};
-  std::vector<uint64_t> sizes = LevelSizes();
-  if (arguments.Given("--size") || arguments.Given("--keys") || source.FileKeys()) {
-    return ReadScales(arguments, source);
-  }
-  const double bits = std::ranges::min(plan.bits_per_key);
-  const double free = 0.9 * static_cast<double>(AvailableMemory());
-  const double room = suite ? std::min(free, plan.memory_limit) : free;
-  const auto fits = [&](uint64_t bytes) {
-    const Scale scale = {static_cast<uint64_t>(8 * static_cast<double>(bytes) / bits), bytes};
-    return MemoryNeeded(plan, source, scale) <= room;
-  };
-  const uint64_t wanted = sizes.back();
-  while (sizes.back() > wanted / 16 && !fits(sizes.back())) sizes.back() /= 2;
-  if (sizes.back() != wanted) {
-    Warn(fmt::format("{}, so the largest size is {} and not {}; --size chooses others",
-                     room == free ? "memory is short" : "the default suite keeps within 4 GiB",
-                     BytesText(static_cast<double>(sizes.back())), BytesText(static_cast<double>(wanted))));
-  }
-  return ReadScales(arguments, source, sizes);
-}
-
-// All but the scales, which may need a long read of the key file.
-Plan ReadPlan(const Arguments& arguments, bool with_peers) {
-  Plan plan = {.isas = ReadIsas(arguments), .jobs = ReadJobs(arguments)};
-  std::vector<std::string> defaults = DefaultFilters(plan.jobs);
-  if (with_peers && !arguments.Given("--filter"))
-    std::ranges::move(OneOfEachPeer(), std::back_inserter(defaults));
-  plan.filters = ReadFilters(arguments, defaults, arguments.All("--baseline"));
-  plan.baseline = arguments.Text("--baseline");
-  plan.pins.kernel = arguments.Text("--kernel");
-  for (const Prefetch prefetch : TunedPrefetches()) {
-    if (arguments.Text("--prefetch") == PrefetchName(prefetch)) plan.pins.prefetch = prefetch;
-  }
-  plan.pages = ReadPages(arguments);
-  plan.batches = arguments.Counts("--batch", 1, 1 << 20);
-  plan.hit_rates = arguments.Numbers("--hit-rate", 0, 1);
-  plan.loads = arguments.Numbers("--load", 0.01, 1);
-  if (arguments.Given("--bits-per-key")) plan.bits_per_key = arguments.Numbers("--bits-per-key", 0.125, 1024);
-  ReadSchedule(arguments, plan);
-  if (arguments.Given("--mode")) plan.modes = ReadEnums<Mode>(arguments, "--mode", kModeNames);
-  if (arguments.Given("--threads")) plan.threads = arguments.Counts("--threads", 1, 1 << 16);
-  return plan;
-}
-
 Comparisons AgainstBaseline(const Plan& plan, const std::vector<TimingRow>& rows) {
   std::vector<std::string> labels(plan.filters.size());
   std::ranges::transform(plan.filters, labels.begin(), &FilterSpec::label);
@@ -185,6 +136,53 @@ int Run(const Arguments& arguments, bool with_lines) {
 }
 
 }  // namespace
+
+std::vector<Scale> ReadRunScales(const Arguments& arguments, const Plan& plan, const KeySource& source,
+                                 bool suite) {
+  if (std::ranges::all_of(plan.jobs, [](const Job& job) { return job.kind->filter_keys != nullptr; }))
+    return {};
+  std::vector<uint64_t> sizes = LevelSizes();
+  if (arguments.Given("--size") || arguments.Given("--keys") || source.FileKeys()) {
+    return ReadScales(arguments, source);
+  }
+  const double bits = std::ranges::min(plan.bits_per_key);
+  const double free = 0.9 * static_cast<double>(AvailableMemory());
+  const double room = suite ? std::min(free, plan.memory_limit) : free;
+  const auto fits = [&](uint64_t bytes) {
+    const Scale scale = {static_cast<uint64_t>(8 * static_cast<double>(bytes) / bits), bytes};
+    return MemoryNeeded(plan, source, scale) <= room;
+  };
+  const uint64_t wanted = sizes.back();
+  while (sizes.back() > wanted / 16 && !fits(sizes.back())) sizes.back() /= 2;
+  if (sizes.back() != wanted) {
+    Warn(fmt::format("{}, so the largest size is {} and not {}; --size chooses others",
+                     room == free ? "memory is short" : "by default this keeps within 4 GiB",
+                     BytesText(static_cast<double>(sizes.back())), BytesText(static_cast<double>(wanted))));
+  }
+  return ReadScales(arguments, source, sizes);
+}
+
+Plan ReadPlan(const Arguments& arguments, bool with_peers) {
+  Plan plan = {.isas = ReadIsas(arguments), .jobs = ReadJobs(arguments)};
+  std::vector<std::string> defaults = DefaultFilters(plan.jobs);
+  if (with_peers && !arguments.Given("--filter"))
+    std::ranges::move(OneOfEachPeer(), std::back_inserter(defaults));
+  plan.filters = ReadFilters(arguments, defaults, arguments.All("--baseline"));
+  plan.baseline = arguments.Text("--baseline");
+  plan.pins.kernel = arguments.Text("--kernel");
+  for (const Prefetch prefetch : TunedPrefetches()) {
+    if (arguments.Text("--prefetch") == PrefetchName(prefetch)) plan.pins.prefetch = prefetch;
+  }
+  plan.pages = ReadPages(arguments);
+  plan.batches = arguments.Counts("--batch", 1, 1 << 20);
+  plan.hit_rates = arguments.Numbers("--hit-rate", 0, 1);
+  plan.loads = arguments.Numbers("--load", 0.01, 1);
+  if (arguments.Given("--bits-per-key")) plan.bits_per_key = arguments.Numbers("--bits-per-key", 0.125, 1024);
+  ReadSchedule(arguments, plan);
+  if (arguments.Given("--mode")) plan.modes = ReadEnums<Mode>(arguments, "--mode", kModeNames);
+  if (arguments.Given("--threads")) plan.threads = arguments.Counts("--threads", 1, 1 << 16);
+  return plan;
+}
 
 std::vector<Job> ReadJobs(const Arguments& arguments) {
   const auto text = [&](const char* flag, const char* fallback) {

@@ -7,6 +7,7 @@
 #include "bench/studies/threshold/study.h"
 #include "measure/caches.h"
 #include "measure/system_memory.h"
+#include "tools/cli/costs.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 
@@ -28,6 +29,7 @@ std::vector<Scale> ReadTimedScales(const Arguments& arguments) {
     RequireMemory(kTimingBytesPerByte * scale.bytes,
                   fmt::format("timing the tables at {} (see --size)", BytesText(scale.bytes)));
   }
+  std::ranges::sort(scales, {}, &Scale::bytes);
   return scales;
 }
 
@@ -35,12 +37,17 @@ int StudyAction(const Arguments& arguments) {
   const std::vector<std::string> parts = arguments.All("--part");
   const bool counts = std::ranges::count(parts, "counts") != 0;
   const bool times = std::ranges::count(parts, "times") != 0;
-  const TimingOptions options = {ReadOneIsa(arguments), ReadPages(arguments), ReadSchedule(arguments)};
+  std::vector<std::string> wide = {"best"};
+  for (const Isa isa : {Isa::kAvx2, Isa::kAvx512}) {
+    if (IsSupported(isa)) wide.emplace_back(IsaName(isa));
+  }
+  const TimingOptions options = {ReadIsas(arguments, wide), ReadPages(arguments), ReadSchedule(arguments),
+                                 ReadNanoseconds(arguments, "--miss-cost")};
   const std::vector<Scale> scales = times ? ReadTimedScales(arguments) : std::vector<Scale>();
   const uint64_t seeds = arguments.Count("--seeds", 16, 256);
   const uint64_t keys = arguments.Count("--table-keys", kSmall, kLarge);
   if (!times)
-    arguments.Unused({"--size", "--isa", "--pages", "--repetitions", "--trials", "--cpu"},
+    arguments.Unused({"--size", "--isa", "--pages", "--repetitions", "--trials", "--cpu", "--miss-cost"},
                      "without --part times");
   CheckCpu(arguments);
   Output output(arguments, counts ? "claim" : "");
@@ -57,15 +64,19 @@ int StudyAction(const Arguments& arguments) {
       output.Add(part(builds));
   }
   if (times) {
+    // Before the thread is pinned, so that the seeds are counted side by side.
+    for (const char* filter : kCompared) builds.Rates(filter);
     PinToCpu(arguments);
-    progress.Show("timing the builders and the walks");
-    output.Add(BuilderTimes(builds, options));
-    progress.Advance(kWalksWork);
+    std::vector<StudyTiming> rows;
     for (const Scale scale : scales) {
       progress.Show("timing the tables at " + BytesText(scale.bytes));
-      output.Add(BitsAgainstTime(scale.bytes, options));
+      std::ranges::move(TimeTables(scale.bytes, options), std::back_inserter(rows));
       progress.Advance(kWorkAByte * scale.bytes);
     }
+    output.Add(Records(rows.begin(), rows.end()));
+    progress.Show("lines, walks and builders");
+    output.Add(TableAnswer(builds, rows, options));
+    output.Add(BuilderTimes(builds, options));
   }
   output.Finish();
   return 0;
@@ -79,10 +90,12 @@ namespace lb {
 Command ThresholdStudyCommand() {
   return {
       "study threshold",
-      "Threshold tables: the published figures, the open questions, and their price in nanoseconds",
-      Flags({"--size", "--isa=best", "--seed", "--repetitions", "--pages", "--cpu", "--format", "--out"},
+      "Which threshold table to take on this CPU; and the published figures and open questions",
+      Flags({"--size", "--isa", "--seed", "--repetitions", "--pages", "--cpu", "--format", "--out"},
             {{"--seeds", "N", "how many sets of keys each figure is measured on", "16"},
              {"--table-keys", "N", "the most keys of a counted table; fewer give a quick trial run", "512Ki"},
+             {"--miss-cost", "TIME",
+              "what a false positive costs, by which the answer weighs bits against time", "80us"},
              {"--part", "LIST", "what to run", "counts,times", {"counts", "times"}}}),
       threshold::StudyAction,
       {"linebench study threshold --out results/threshold",

@@ -43,7 +43,10 @@ struct NamedFilter {
 std::vector<NamedFilter> BuildWithTwin(std::span<const FilterSpec> specs, Scale scale,
                                        const LinesOptions& options);
 
-// Software prefetch in those filters' own kernels, and their lookups that read more lines than the shortest.
+// Software prefetch in those filters' own kernels.
+Records MeasureKernelPrefetches(const PrefetchPlan& plan, std::span<const NamedFilter> filters,
+                                const Counters& counters);
+// Their lookups that read more lines than the shortest, beside those that do not.
 Records MeasureMovedLookups(const PrefetchPlan& plan, std::span<const NamedFilter> filters,
                             const Counters& counters);
 

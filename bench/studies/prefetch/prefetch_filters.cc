@@ -90,19 +90,6 @@ SortedQueries SortByClass(const NamedFilter& named, Isa isa, Keys queries) {
   return sorted;
 }
 
-void AddKernelPrefetches(Records& records, std::span<const NamedFilter> filters, const NamedFilter& twin,
-                         Keys queries, const PrefetchPlan& plan, const Counters& counters) {
-  const auto work = [&](const NamedFilter& named, Prefetch prefetch) {
-    return ColdLookups(named, plan.lines.isa, queries, kAnyInPass, Mode::kBatch, prefetch);
-  };
-  CandidateSet set = {.twin = work(twin, kTriedPrefetches.front())};
-  for (const NamedFilter& named : filters) {
-    for (const Prefetch prefetch : kTriedPrefetches) set.candidates.emplace_back(work(named, prefetch));
-  }
-  for (const Measurement& time : Time(set, counters, plan.schedule))
-    records.push_back(StudyTiming{time, kPrefetchTopic, "kernels"});
-}
-
 std::string TimesAsLong(const Measurement& a, const Measurement& b) {
   const Estimate ratio = TimeRatio(a, b);
   const bool clear = AboveOne(ratio) || BelowOne(ratio);
@@ -178,13 +165,28 @@ std::vector<NamedFilter> BuildWithTwin(std::span<const FilterSpec> specs, Scale 
   return filters;
 }
 
+Records MeasureKernelPrefetches(const PrefetchPlan& plan, std::span<const NamedFilter> filters,
+                                const Counters& counters) {
+  const std::vector<uint64_t> queries = AbsentKeys(plan.lines.seed, kSortedQueries / 8);
+  const auto work = [&](const NamedFilter& named, Prefetch prefetch) {
+    return ColdLookups(named, plan.lines.isa, {queries}, kAnyInPass, Mode::kBatch, prefetch);
+  };
+  CandidateSet set = {.twin = work(filters.back(), kTriedPrefetches.front())};
+  for (const NamedFilter& named : filters.first(filters.size() - 1)) {
+    for (const Prefetch prefetch : kTriedPrefetches) set.candidates.emplace_back(work(named, prefetch));
+  }
+  Records records;
+  for (const Measurement& time : Time(set, counters, plan.schedule))
+    records.push_back(StudyTiming{time, kPrefetchTopic, "kernels"});
+  return records;
+}
+
 Records MeasureMovedLookups(const PrefetchPlan& plan, std::span<const NamedFilter> filters,
                             const Counters& counters) {
   const std::vector<uint64_t> queries = AbsentKeys(plan.lines.seed, kSortedQueries);
   const NamedFilter& twin = filters.back();
   filters = filters.first(filters.size() - 1);
   Records records;
-  AddKernelPrefetches(records, filters, twin, Keys{queries}.Slice(0, kSortedQueries / 8), plan, counters);
   std::vector<SortedQueries> sorted;
   for (const NamedFilter& named : filters) sorted.push_back(SortByClass(named, plan.lines.isa, {queries}));
   const SortedQueries first = sorted.front();

@@ -151,6 +151,8 @@ void AddWalkPrefetches(Records& records, WalkTimer& timer) {
 
 std::string WalkAnswer(std::span<const Estimate> ratios) {
   const std::span<const Estimate> walks = ratios.subspan(1);
+  if (std::isnan(walks.front().low))
+    return "With one trial, walks over adjacent and scattered lines cannot be compared.";
   const size_t cheaper = std::ranges::count_if(walks, BelowOne);
   const std::string verdict = cheaper == walks.size()
                                   ? fmt::format("at every length from 2 to {}", ratios.size())

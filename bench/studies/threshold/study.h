@@ -42,18 +42,30 @@ Records PublishedPoints();
 
 // For the timed parts. Pin the thread first.
 struct TimingOptions {
-  Isa isa = BestIsa();
+  std::vector<Isa> isas;  // the best last
   Pages pages = Pages::kHuge;
   Schedule schedule;
+  double miss_ns = 0;  // what a false positive costs
 };
 
 // The filter and its build's working memory, with the keys.
 inline constexpr double kTimingBytesPerByte = 14;
 
-// Times every layout's table in front of one and the same array of blocks, in a filter of `bytes`. Throws
-// Failure if a layout answers otherwise than the filter.
-Records BitsAgainstTime(uint64_t bytes, const TimingOptions& options);
+// What the answer sets side by side. The first is the others' baseline, and the last two have no table.
+inline constexpr std::array kCompared = {"threshold-plain",        "threshold-worst", "threshold-overflow",
+                                         "threshold-overflow:z=0", "threshold-carry", "threshold-carry:z=0",
+                                         "threshold-inline",       "threshold-solved"};
+
+// Times every layout's table in front of one and the same array of blocks, in a filter of `bytes`, and beside
+// them the filters with no table. Throws Failure if a layout answers otherwise than the filter.
+std::vector<StudyTiming> TimeTables(uint64_t bytes, const TimingOptions& options);
 // Each builder's time, beside its rate.
 Records BuilderTimes(SeededBuilds& builds, const TimingOptions& options);
+
+// Which table to take. `times` are those of one size or more, the smallest first.
+Records TableAnswer(SeededBuilds& builds, std::span<const StudyTiming> times, const TimingOptions& options);
+// Two of its sentences, from rows that were timed together and have their false-positive rates.
+std::string TakeText(std::span<const TimingRow> tables, double miss_ns);
+std::string BuyText(const TimingRow& other, const TimingRow& table);
 
 }  // namespace lb::threshold

@@ -1,8 +1,4 @@
 // What the layouts and the builders cost in time.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include "base/units.h"
 #include "bench/harness/candidates.h"
 #include "bench/studies/threshold/study.h"
 #include "filters/registry.h"
@@ -33,100 +29,75 @@ class Retabled final : public Filter {
     return regions;
   }
   std::optional<bool> Reference(uint64_t hash) const override { return filter_.Reference(hash); }
-  double Bits() const { return table_.Plan().BitsPerBlock(); }
-  double Lines() const { return ModelLines().value_or(NAN); }
+  std::optional<double> TableBitsPerBlock() const override { return table_.Plan().BitsPerBlock(); }
 
  private:
   const ThresholdFilter& filter_;
-  Table table_;
+  ThresholdTable table_;
   ThresholdView view_;
 };
 
-// The first is the others' yardstick, and the last its twin.
-constexpr const char* kTimedLayouts[] = {
-    "worst",       "overflow:z=0", "overflow:z=1", "overflow:z=2", "plain",      "grouped:z=1", "reserve:z=0",
-    "reserve:z=1", "carry:z=0",    "carry:z=0.5",  "carry:z=1",    "capped:z=0", "worst"};
-constexpr size_t kOverflowZ0 = 1;
-constexpr size_t kOverflowZ1 = 2;
-
-std::vector<std::unique_ptr<Retabled>> EveryTable(const ThresholdFilter& filter, Allocator& allocator) {
-  Thresholds thresholds(filter.GetTable().Plan().blocks);
-  for (uint64_t block = 0; block < thresholds.size(); ++block)
-    thresholds[block] = filter.GetTable().Threshold(block);
-  const ClosedBits closed(thresholds, kSplitLevels);
-  std::vector<std::unique_ptr<Retabled>> tables;
-  for (const std::string layout : kTimedLayouts)
-    tables.push_back(
-        std::make_unique<Retabled>(filter, thresholds, closed, "threshold-" + layout, allocator));
-  return tables;
-}
-
-std::string WorthText(const std::string& place, const Retabled& z0, const Retabled& z1,
-                      const Estimate& ratio) {
-  const double bits = z1.Bits() - z0.Bits();
-  return fmt::format(
-      "Is {:.3f} lines a lookup worth {:.2f} bits a block? At {}, overflow takes {} times as long at z=0 as "
-      "at "
-      "z=1, which {} be told from the noise. The bits are {} of the filter.",
-      z0.Lines() - z1.Lines(), bits, place, IntervalText(ratio, 3),
-      AboveOne(ratio) || BelowOne(ratio) ? "can" : "cannot", Percent(bits / (64 + z1.Bits())));
-}
-
-std::string NoticedText(const std::string& place, std::span<const Measurement> times) {
-  const auto those = [&](const auto& clearly) {
-    std::vector<std::string> names;
-    for (const Measurement& time : times) {
-      const Estimate ratio = TimeRatio(time, times[0]);
-      if (clearly(ratio)) names.push_back(fmt::format("{} ({:.2f})", time.filter, ratio.value));
-    }
-    return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));
-  };
-  return fmt::format(
-      "At {}, two copies of the worst-line table differ by {:.1f}%. Slower than it: {}. Faster: {}. The rest "
-      "cannot be told from it.",
-      place, 100 * times[0].noise, those(AboveOne), those(BelowOne));
-}
+// They are timed on the best instruction set alone.
+constexpr std::array kFurtherLayouts = {"threshold-overflow:z=2", "threshold-grouped",
+                                        "threshold-reserve:z=0",  "threshold-reserve",
+                                        "threshold-carry:z=0.5",  "threshold-capped:z=0"};
 
 }  // namespace
 
-Records BitsAgainstTime(uint64_t bytes, const TimingOptions& options) {
+std::vector<StudyTiming> TimeTables(uint64_t bytes, const TimingOptions& options) {
   const uint64_t seed = options.schedule.seed;
   Allocator allocator(options.pages);
+  std::map<std::string, std::unique_ptr<Filter>> built;
+  {
+    const std::vector<uint64_t> keys = PresentKeys(seed, bytes / 2);
+    for (const char* name : {kCompared[0], kCompared[6], kCompared[7]})
+      built[name] = ParseFilter(name).Build({{keys}, bytes, allocator});
+  }
   // The plain table's thresholds, since every table can hold those.
-  const std::unique_ptr<Filter> built =
-      ParseFilter("threshold-plain").Build({{PresentKeys(seed, bytes / 2)}, bytes, allocator});
-  const auto tables = EveryTable(static_cast<const ThresholdFilter&>(*built), allocator);
+  const auto& plain = static_cast<const ThresholdFilter&>(*built[kCompared[0]]);
+  Thresholds thresholds(plain.GetTable().Plan().blocks);
+  for (uint64_t block = 0; block < thresholds.size(); ++block)
+    thresholds[block] = plain.GetTable().Threshold(block);
+  const ClosedBits closed(thresholds, kSplitLevels);
   const std::vector<uint64_t> held = PresentKeys(seed, kSmall);
-  std::vector<BuiltFilter> filters(tables.size());
-  for (size_t i = 0; i < tables.size(); ++i)
-    filters[i] = {kTimedLayouts[i], tables[i].get(), options.isa, {held}};
-  const Measurements times = TimeLookups(std::span(filters).first(filters.size() - 1), filters.back(),
+  std::vector<BuiltFilter> filters;
+  const auto add = [&](const char* name, std::span<const Isa> isas) {
+    if (!built.contains(name))
+      built[name] = std::make_unique<Retabled>(plain, thresholds, closed, name, allocator);
+    for (const Isa isa : isas) filters.push_back({name, built[name].get(), isa, {held}});
+  };
+  for (const char* name : kCompared) add(name, options.isas);
+  for (const char* name : kFurtherLayouts) add(name, {&options.isas.back(), 1});
+  const Retabled twin(plain, thresholds, closed, kCompared[0], allocator);
+  const Measurements times = TimeLookups(filters, {kCompared[0], &twin, options.isas[0], {held}},
                                          {AbsentKeys(seed, kTimedQueries)}, Counters(), options.schedule);
 
-  const std::string place = fmt::format("{} ({})", BytesText(bytes), LevelOf(bytes));
-  Records records;
+  const std::vector<TimingRow> together(times.begin(), times.end());
+  std::vector<StudyTiming> rows;
   for (size_t i = 0; i < times.size(); ++i) {
-    StudyTiming row = {times[i], kTopic, "times", times[0].filter, tables[i]->Bits()};
+    const Filter& filter = *filters[i].filter;
+    StudyTiming& row = rows.emplace_back(
+        StudyTiming{times[i], kTopic, "times", "", filter.TableBitsPerBlock().value_or(NAN)});
     std::tie(row.budget_bytes, row.level, row.lines_model) =
-        std::tuple(bytes, LevelOf(bytes), tables[i]->Lines());
-    row.over_baseline = TimeRatio(times[i], times[0]);
-    records.push_back(row);
+        std::tuple(bytes, LevelOf(bytes), filter.ModelLines().value_or(NAN));
+    std::tie(row.over_baseline, row.baseline) =
+        std::pair(TimeRatio(row, *BaselineOf(row, together, kCompared[0])), kCompared[0]);
+    if (i != 0 && times[i - 1].filter == row.filter)
+      std::tie(row.speedup, row.speedup_over) = std::pair(TimeRatio(times[i - 1], row), times[i - 1].isa);
   }
-  records.push_back(Finding{kTopic,
-                            WorthText(place, *tables[kOverflowZ0], *tables[kOverflowZ1],
-                                      TimeRatio(times[kOverflowZ0], times[kOverflowZ1])),
-                            kAnswerRole});
-  records.push_back(Finding{kTopic, NoticedText(place, times)});
-  return records;
+  return rows;
 }
 
 Records BuilderTimes(SeededBuilds& builds, const TimingOptions& options) {
   const std::vector<uint64_t> keys = PresentKeys(options.schedule.seed, builds.MostKeys());
   const auto build = [&](const std::string& filter) {
-    return BuildWorkload({ParseFilter(filter), {keys}, 2 * keys.size(), options.isa, options.pages});
+    return BuildWorkload({ParseFilter(filter), {keys}, 2 * keys.size(), options.isas.back(), options.pages});
   };
-  const std::vector<std::string> filters = {kCarry + "z=1", kCarry + "builder=balanced,block=64",
-                                            kCarry + "builder=rate,block=64", "threshold-inline",
+  const std::vector<std::string> filters = {kCarry + "z=1",
+                                            kCarry + "builder=balanced,block=64",
+                                            kCarry + "builder=rate,block=64",
+                                            "threshold-inline",
+                                            "threshold-solved",
                                             "blocked:block=64"};
   CandidateSet set = {.twin = build(filters.front())};
   for (const std::string& filter : filters) set.candidates.emplace_back(build(filter));

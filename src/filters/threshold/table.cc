@@ -17,7 +17,7 @@ void PutNibble(uint8_t* values, uint64_t index, uint8_t value) {
 
 }  // namespace
 
-Table::Table(const TablePlan& plan, Allocator& allocator) : plan_(plan) {
+ThresholdTable::ThresholdTable(const TablePlan& plan, Allocator& allocator) : plan_(plan) {
   std::ranges::transform(plan.RegionBytes(), memory_.begin(),
                          [&](size_t bytes) { return allocator.Allocate(bytes); });
   plan_.table.lines = memory_[0].data();
@@ -26,7 +26,7 @@ Table::Table(const TablePlan& plan, Allocator& allocator) : plan_(plan) {
   plan_.table.groups = memory_[3].data();
 }
 
-void Table::Fill(std::span<const uint8_t> thresholds, const ClosedBits& closed) {
+void ThresholdTable::Fill(std::span<const uint8_t> thresholds, const ClosedBits& closed) {
   const TableView& table = plan_.table;
   if (table.plain_bits == 0) return FillSplit(thresholds, closed);
   for (uint64_t block = 0; block < thresholds.size(); ++block) {
@@ -41,7 +41,7 @@ void Table::Fill(std::span<const uint8_t> thresholds, const ClosedBits& closed) 
   }
 }
 
-void Table::FillSplit(std::span<const uint8_t> thresholds, const ClosedBits& closed) {
+void ThresholdTable::FillSplit(std::span<const uint8_t> thresholds, const ClosedBits& closed) {
   const TableView table = plan_.table;
   std::deque<uint8_t> queue;
   uint64_t overflowed = 0;
@@ -78,7 +78,7 @@ void Table::FillSplit(std::span<const uint8_t> thresholds, const ClosedBits& clo
   for (const uint8_t value : queue) PutNibble(table.overflow, overflowed++, value);
 }
 
-uint32_t Table::Threshold(uint64_t block) const {
+uint32_t ThresholdTable::Threshold(uint64_t block) const {
   const TableView& table = plan_.table;
   const uint8_t* line = table.lines + block / table.per_line * kLineBytes;
   const uint32_t place = block % table.per_line;
@@ -93,7 +93,7 @@ uint32_t Table::Threshold(uint64_t block) const {
 }
 
 // MovedValue's places rise with the rank, so it is enough to follow each line's last value of either kind.
-void Table::Check() const {
+void ThresholdTable::Check() const {
   const TableView& table = plan_.table;
   if (table.plain_bits != 0) return;
   const uint64_t overflow_room = 2 * memory_[2].size();
@@ -120,7 +120,7 @@ void Table::Check() const {
   }
 }
 
-std::vector<Region> Table::Regions() const {
+std::vector<Region> ThresholdTable::Regions() const {
   const TableAccounts& books = plan_.accounts;
   const std::array<const char*, 4> names = {"table", "reserve", "overflow", "groups"};
   const std::array<uint64_t, 4> reads = {plan_.blocks + books.walked_lines, books.reserve_values,

@@ -6,9 +6,9 @@
 
 namespace lb {
 
-class Table {
+class ThresholdTable {
  public:
-  Table(const TablePlan& plan, Allocator& allocator);
+  ThresholdTable(const TablePlan& plan, Allocator& allocator);
 
   // Once, with the thresholds that the plan was made for.
   void Fill(std::span<const uint8_t> thresholds, const ClosedBits& closed);

@@ -18,8 +18,8 @@ class ThresholdFilter final : public Filter {
   static std::unique_ptr<ThresholdFilter> Restore(const TableOptions& options, uint32_t bits,
                                                   std::span<const uint64_t> shape, Allocator& allocator);
 
-  const Table& GetTable() const { return table_; }
-  Table& GetTable() { return table_; }
+  const ThresholdTable& GetTable() const { return table_; }
+  ThresholdTable& GetTable() { return table_; }
 
   const void* View() const override { return &view_; }
   LookupKernels Kernels(Isa isa) const override { return ThresholdKernels(isa, view_); }
@@ -33,7 +33,7 @@ class ThresholdFilter final : public Filter {
 
  private:
   Buffer blocks_;
-  Table table_;
+  ThresholdTable table_;
   ThresholdView view_;
 };
 

@@ -26,7 +26,12 @@ std::vector<Due> DueOf(std::string_view column) {
   if (column == "instructions") return {{Loop::kNops, 100, 110}};
   if (column == "branch_misses") return {{Loop::kNops, 0, 0.05}, {Loop::kBranches, 0.4, 0.65}};
   if (column == "dtlb_misses") return {{Loop::kResident, 0, 0.1}, {Loop::kPages, 0.5, 2.2}};
-  if (column == "l1_fills") return Misses(1, 0.9, 1.1);
+  if (column == "l1_fills") {
+    std::vector<Due> dues = Misses(1, 0.9, 1.1);
+    // Prefetchers fetch nearly all of a sweep, and an event that leaves their lines out counts too few.
+    dues.push_back({Loop::kSweep, 0.8, 4});
+    return dues;
+  }
   // The L2 prefetchers' lines belong in these, and may well outnumber those asked for.
   if (column == "l2_fills") return Misses(2, 0.8, 4);
   if (column == "llc_misses") return Misses(3, 0.8, 4);
@@ -68,6 +73,8 @@ std::string CalibrationFault(std::string_view column, const Readings& readings) 
     }
     counted |= low > 0;
   }
+  if (counted && column == "llc_misses" && readings[Loop::kInL3].status.empty())
+    return "no loop can tell it from L2's misses, since L3 is unknown or under four times L2";
   return counted ? "" : "no loop can test it, since the caches' sizes are not known";
 }
 

@@ -43,12 +43,13 @@ std::vector<Metric> LionCoveMetrics() {
   };
 }
 
-// It has no event for L1's fills.
-std::vector<Metric> CrestmontMetrics() {
+// Intel's efficiency cores have no event for L1's fills. Crestmont moved the masks, and its successors keep
+// them.
+std::vector<Metric> EfficiencyMetrics(bool gracemont) {
   return {
       {"llc_misses", {{"LONGEST_LAT_CACHE:MISS", 0x412e}}},
-      {"l1_misses", {{"MEM_LOAD_UOPS_RETIRED:L1_MISS", 0x40d1}}},
-      {"l2_misses", {{"MEM_LOAD_UOPS_RETIRED:L2_MISS", 0x80d1}}},
+      {"l1_misses", {{"MEM_LOAD_UOPS_RETIRED:L1_MISS", gracemont ? 0x08d1U : 0x40d1U}}},
+      {"l2_misses", {{"MEM_LOAD_UOPS_RETIRED:L2_MISS", gracemont ? 0x10d1U : 0x80d1U}}},
       {"dtlb_misses", {{"DTLB_LOAD_MISSES:WALK_COMPLETED", 0xe08}}},
   };
 }
@@ -61,7 +62,8 @@ struct Mask {
 
 struct Zen {
   Mask all, l2, beyond_l2, l3, memory;
-  std::string l2_prefetchers;
+  Mask l2_prefetchers;
+  Mask all_prefetchers;  // with those of L1, which also fetch into L2
   std::string demand = "DEMAND_DATA_CACHE_FILLS_FROM_SYSTEM";
   bool counts_any_cause = true;
 };
@@ -84,22 +86,22 @@ std::vector<Metric> ZenMetrics(const Zen& zen) {
   };
   // Of loads and of L1's prefetches alike.
   const Event l2_requests_missed = {"CORE_TO_L2_CACHEABLE_REQUEST_ACCESS_STATUS:LS_RD_BLK_C", 0x864};
-  const Event from_l3 = Masked("L2_PREFETCH_HIT_L3", 0x71, {zen.l2_prefetchers, 0x1f});
-  const Event from_beyond = Masked("L2_PREFETCH_MISS_L3", 0x72, {zen.l2_prefetchers, 0x1f});
+  const auto from_l3 = [](const Mask& mask) { return Masked("L2_PREFETCH_HIT_L3", 0x71, mask); };
+  const auto from_beyond = [](const Mask& mask) { return Masked("L2_PREFETCH_MISS_L3", 0x72, mask); };
   const Mask walks = {
       "TLB_RELOAD_4K_L2_MISS:TLB_RELOAD_COALESCED_PAGE_MISS:TLB_RELOAD_2M_L2_MISS:TLB_RELOAD_1G_L2_MISS",
       0xf0};
   // Lines that the L2 prefetcher takes from memory need never reach L1.
   std::vector<Event> past_l3 = fills(zen.memory);
-  past_l3.push_back(from_beyond);
+  past_l3.push_back(from_beyond(zen.all_prefetchers));
   return {
       {"l1_fills", fills(zen.all)},
       {"fills_hardware", {hardware(zen.all)}},  // next, so that calibration sees both in one window
       {"l1_misses", {demand(zen.all)}},
       {"fills_software", {software(zen.all)}},
-      {"l2_fills", {l2_requests_missed, from_l3, from_beyond}},
+      {"l2_fills", {l2_requests_missed, from_l3(zen.all_prefetchers), from_beyond(zen.all_prefetchers)}},
       {"l2_misses", {demand(zen.beyond_l2)}},
-      {"l2_prefetches", {from_l3, from_beyond}},
+      {"l2_prefetches", {from_l3(zen.l2_prefetchers), from_beyond(zen.l2_prefetchers)}},
       {"llc_misses", past_l3},
       {"fills_from_l2", fills(zen.l2)},
       {"fills_from_l3", fills(zen.l3)},
@@ -110,10 +112,17 @@ std::vector<Metric> ZenMetrics(const Zen& zen) {
 
 // `others` are the sources that have no column of their own.
 Zen ZenOf(const std::string& l2, const std::string& l3, const std::string& memory, const Mask& others,
-          const std::string& l2_prefetchers) {
+          const std::string& l2_prefetchers, const std::string& l1_prefetchers = "") {
   const Mask beyond_l2 = {l3 + ":" + memory + ":" + others.names, 0x4a | others.bits};
   const Mask all = {l2 + ":" + beyond_l2.names, 0x01 | beyond_l2.bits};
-  return {all, {l2, 0x01}, beyond_l2, {l3, 0x02}, {memory, 0x48}, l2_prefetchers};
+  return {all,
+          {l2, 0x01},
+          beyond_l2,
+          {l3, 0x02},
+          {memory, 0x48},
+          {l2_prefetchers, 0x1f},
+          l1_prefetchers.empty() ? Mask{l2_prefetchers, 0x1f}
+                                 : Mask{l2_prefetchers + ":" + l1_prefetchers, 0xff}};
 }
 
 std::vector<EventSet> ZenSets() {
@@ -122,10 +131,11 @@ std::vector<EventSet> ZenSets() {
   zen2.demand = "DATA_CACHE_REFILLS_FROM_SYSTEM";
   zen2.counts_any_cause = false;
   const Zen zen3 = ZenOf("LCL_L2", "INT_CACHE", "MEM_IO_LCL:MEM_IO_RMT",
-                         {"EXT_CACHE_LCL:EXT_CACHE_RMT", 0x14}, "L2_HW_PREFETCHER");
-  const Zen zen4 = ZenOf("LCL_L2", "LOCAL_CCX", "DRAM_IO_NEAR:DRAM_IO_FAR",
-                         {"NEAR_CACHE_NEAR_FAR:FAR_CACHE_NEAR_FAR:ALT_MEM_NEAR_FAR", 0x94},
-                         "L2_STREAM:L2_NEXT_LINE:L2_UP_DOWN:L2_BURST:L2_STRIDE");
+                         {"EXT_CACHE_LCL:EXT_CACHE_RMT", 0x14}, "L2_HW_PREFETCHER", "L1_HW_PREFETCHER");
+  const Zen zen4 =
+      ZenOf("LCL_L2", "LOCAL_CCX", "DRAM_IO_NEAR:DRAM_IO_FAR",
+            {"NEAR_CACHE_NEAR_FAR:FAR_CACHE_NEAR_FAR:ALT_MEM_NEAR_FAR", 0x94},
+            "L2_STREAM:L2_NEXT_LINE:L2_UP_DOWN:L2_BURST:L2_STRIDE", "L1_STREAM:L1_STRIDE:L1_REGION");
   std::vector<Metric> zen5 = ZenMetrics(zen4);
   std::ranges::find(zen5, "l2_fills", &Metric::column)->events = {{"", 0x10000de65}};  // l2_fill_rsp_src.all
   // Its dram_io_near and dram_io_far, which also see a software prefetch into L2.
@@ -149,11 +159,17 @@ std::vector<EventSet> ZenSets() {
   };
 }
 
-std::vector<Metric> NeoverseMetrics() {
+// L1D_CACHE_REFILL leaves out prefetches. Some cores have an event for one kind of them, which is added.
+std::vector<Metric> NeoverseMetrics(uint64_t prefetch_refills = 0) {
+  std::vector<Event> fills = {{"L1D_CACHE_REFILL", 0x03}};
+  if (prefetch_refills != 0) fills.push_back({"", prefetch_refills});
   return {
-      {"l1_fills", {{"L1D_CACHE_REFILL", 0x03}}},     {"l2_fills", {{"L2D_CACHE_REFILL", 0x17}}},
-      {"llc_misses", {{"LL_CACHE_MISS_RD", 0x37}}},   {"l1_misses", {{"L1D_CACHE_REFILL_RD", 0x42}}},
-      {"l2_misses", {{"L2D_CACHE_REFILL_RD", 0x52}}}, {"dtlb_misses", {{"DTLB_WALK", 0x34}}},
+      {"l1_fills", fills},
+      {"l2_fills", {{"L2D_CACHE_REFILL", 0x17}}},
+      {"llc_misses", {{"LL_CACHE_MISS_RD", 0x37}}},
+      {"l1_misses", {{"L1D_CACHE_REFILL_RD", 0x42}}},
+      {"l2_misses", {{"L2D_CACHE_REFILL_RD", 0x52}}},
+      {"dtlb_misses", {{"DTLB_WALK", 0x34}}},
   };
 }
 
@@ -181,15 +197,24 @@ const std::vector<EventSet>& EventSets() {
     intel("Granite Rapids", {0xad, 0xae}, {"gnr"}, Intel::kGoldenCove);
     intel("Alder Lake P-core", {0x97, 0x9a, 0xb7, 0xba, 0xbf}, {"adl_glc"}, Intel::kGoldenCove);
     intel("Meteor Lake P-core", {0xaa, 0xac, 0xb5}, {}, Intel::kGoldenCove);
+    all.push_back({"Lion Cove",
+                   Vendor::kIntel,
+                   6,
+                   Each({0xc5, 0xc6, 0xbd, 0xcc, 0xd5, 0xe5}),
+                   {},
+                   LionCoveMetrics(),
+                   0xf});
     all.push_back(
-        {"Lion Cove", Vendor::kIntel, 6, Each({0xc5, 0xc6, 0xbd, 0xcc}), {}, LionCoveMetrics(), 0xf});
-    all.push_back({"Sierra Forest", Vendor::kIntel, 6, Each({0xaf}), {}, CrestmontMetrics()});
+        {"Sierra Forest", Vendor::kIntel, 6, Each({0xaf, 0xb6, 0xdd}), {}, EfficiencyMetrics(false)});
+    all.push_back({"Gracemont", Vendor::kIntel, 6, Each({0xbe}), {}, EfficiencyMetrics(true)});
     all.push_back({"Neoverse",
                    Vendor::kArm,
                    0x41,
-                   Each({0xd0c, 0xd40, 0xd49, 0xd4f, 0xd84, 0xd8e}),
+                   Each({0xd0c, 0xd40, 0xd49, 0xd4f}),
                    {"arm_n1", "arm_v1", "arm_n2", "arm_v2"},
                    NeoverseMetrics()});
+    all.push_back({"Neoverse N3", Vendor::kArm, 0x41, Each({0xd8e}), {}, NeoverseMetrics(0x81bc)});
+    all.push_back({"Neoverse V3", Vendor::kArm, 0x41, Each({0xd83, 0xd84}), {}, NeoverseMetrics(0x8146)});
     all.push_back({"Cobalt 100", Vendor::kArm, 0x6d, Each({0xd49}), {"arm_n2"}, NeoverseMetrics()});
     all.push_back({"AmpereOne", Vendor::kArm, 0xc0, Each({0xac3, 0xac4}), {}, NeoverseMetrics()});
     std::erase_if(all.back().metrics, [](const Metric& metric) { return metric.column == "llc_misses"; });
@@ -198,7 +223,11 @@ const std::vector<EventSet>& EventSets() {
   return sets;
 }
 
-const EventSet* EventSetOf(const CpuModel& cpu) {
+const EventSet* EventSetOf(const CpuModel& cpu, bool efficiency_core) {
+  // Alder and Raptor Lake have Gracemont beside their performance cores, and later ones Crestmont's events.
+  if (const EventSet* own = efficiency_core ? EventSetOf(cpu) : nullptr)
+    return EventSetOf(
+        {Vendor::kIntel, 6, own->name == std::string_view("Alder Lake P-core") ? 0xbeU : 0xafU});
   for (const EventSet& set : EventSets()) {
     if (set.vendor != cpu.vendor || set.family != cpu.family) continue;
     for (const auto& [first, last] : set.models) {

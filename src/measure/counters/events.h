@@ -44,6 +44,6 @@ struct EventSet {
 const std::vector<EventSet>& EventSets();
 
 // Null for a CPU that is not listed: the kernel would accept a wrong code and count something else.
-const EventSet* EventSetOf(const CpuModel& cpu);
+const EventSet* EventSetOf(const CpuModel& cpu, bool efficiency_core = false);
 
 }  // namespace lb

@@ -52,6 +52,13 @@ EventCode OnCore(EventCode code, uint32_t hybrid_type) {
 
 }  // namespace
 
+int FirstPerformanceCore(std::span<const int> cpus, const std::string& root) {
+  for (const int cpu : cpus) {
+    if (!PmuOf(cpu, root).efficiency_core) return cpu;
+  }
+  return cpus.front();
+}
+
 Pmu PmuOf(int cpu, const std::string& root) {
   Pmu pmu = {ModelOf(cpu, root)};
   // Each kind of core has a PMU that lists its CPUs: cpu_core and cpu_atom, or armv8_cortex_a76 and the like.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "measure/counters/events.h"
@@ -15,7 +16,7 @@ struct Pmu {
   bool efficiency_core = false;
 
   // Null if only the generic events are known for this core.
-  const EventSet* Set() const { return efficiency_core ? nullptr : EventSetOf(cpu); }
+  const EventSet* Set() const { return EventSetOf(cpu, efficiency_core); }
 
   EventCode Generic(uint64_t perf_hw_id) const;
   // By libpfm4 where it knows the CPU and the event, and else by the raw code.
@@ -26,6 +27,9 @@ struct Pmu {
 
 // Reads `root`/sys. The root is empty but in tests.
 Pmu PmuOf(int cpu, const std::string& root = "");
+
+// The first of `cpus` that is no efficiency core, or else the first.
+int FirstPerformanceCore(std::span<const int> cpus, const std::string& root = "");
 
 // libpfm4's own answer, for user mode. Without one, `why` gets the cause.
 std::optional<EventCode> LibpfmEncoding(const std::string& name, std::string* why = nullptr);

@@ -39,30 +39,32 @@ class FillCounter final : public Observer {
     if (bytes < 16 * kLookupsInWindow * kLineBytes || warming_.numbers.empty()) return std::nullopt;
 
     Reading reading;
-    const double dry = Fills(plain, plain.dry, {});
-    const double unasked = Fills(plain, plain.dry, plain.own) - dry;
+    const double unasked = FillsOfReading(plain, plain.dry, plain.own);
     reading.unasked = {std::max(1 - unasked / plain.own.size(), 0.0), plain.own.size()};
     // Prefetchers answer a second read's misses too.
     const double fills_a_miss = plain.own.empty() ? 1 : std::max(unasked / plain.own.size(), 1.0);
     for (const LookupClass kind : {kPlainLookups, kWalkers}) {
       const ChosenLookups& chosen = kind == kWalkers ? walkers : plain;
       if (chosen.numbers.empty()) continue;
-      const double fills = Fills(chosen, chosen.plain, {});
       const auto arrived = [&](const std::vector<Line>& lines) -> Arrivals {
         if (lines.empty()) return {};
-        return {1 - (Fills(chosen, chosen.plain, lines) - fills) / fills_a_miss / lines.size(), lines.size()};
+        return {1 - FillsOfReading(chosen, chosen.plain, lines) / fills_a_miss / lines.size(), lines.size()};
       };
       reading.own[kind] = arrived(chosen.own);
       (kind == kWalkers ? reading.walk : reading.walk_unasked) =
           arrived(kind == kWalkers ? walkers.walk : Counterparts(walkers, plain));
       const double traced = Count(reading.own[kind]) + (kind == kWalkers ? Count(reading.walk) : 0);
-      reading.added[kind] = (fills - Fills(chosen, chosen.dry, {}) - traced) / chosen.numbers.size();
+      // What the same lookups fill when their lines are warm is the window's own cost.
+      const double fills = Fills(chosen, chosen.plain, {}, kCold) - Fills(chosen, chosen.plain, {}, kWarm);
+      reading.added[kind] = (fills - traced) / chosen.numbers.size();
     }
     const bool whole = !std::isnan(reading.added[kPlainLookups] + reading.added[kWalkers] + unasked);
     return whole ? std::optional(reading) : std::nullopt;
   }
 
  private:
+  enum Window : uint8_t { kCold, kWarm, kReadAgain };
+
   static double Count(const Arrivals& lines) { return lines.tried == 0 ? 0 : lines.share * lines.tried; }
 
   // Whether no lookup of this round reads the line, or one so close that a prefetcher would bring it.
@@ -109,25 +111,34 @@ class FillCounter final : public Observer {
     return places;
   }
 
-  // The fills of `lookups`, and then of reading `again`; NaN if the window was not whole. Every window starts
-  // alike: the lines cold, L1 full of others, and in it the kernel's stack, the keys and the list.
+  // The fills of reading `again` after the lookups. Both windows read its list, in case starting to count
+  // evicts that.
+  double FillsOfReading(const ChosenLookups& chosen, const std::function<void()>& lookups,
+                        const std::vector<Line>& again) {
+    return Fills(chosen, lookups, again, kReadAgain) - Fills(chosen, lookups, again, kCold);
+  }
+
+  // NaN if the window was not whole. Every window starts alike: the lines cold, L1 full of others, and in it
+  // the kernel's stack, the keys and the list.
   double Fills(const ChosenLookups& chosen, const std::function<void()>& lookups,
-               const std::vector<Line>& again) {
+               const std::vector<Line>& again, Window window) {
     std::vector<Line> cold = again;
     for (const auto* lines : {&chosen.own, &chosen.walk}) std::ranges::copy(*lines, std::back_inserter(cold));
-    const std::function<void()> work = [&] {
-      lookups();
-      AwaitPrefetches();
-      for (const Line line : again) LoadByte(AddressOf(line));
-      AwaitPrefetches();
+    const auto count = [&](const std::function<void()>& asked, bool read) {
+      return meter_.Count([&] {
+        asked();
+        AwaitPrefetches();
+        for (const Line& line : again)
+          LoadByte(read ? AddressOf(line) : reinterpret_cast<const uint8_t*>(&line));
+        AwaitPrefetches();
+      });
     };
     EvictAround(std::move(cold), trace_.ranges);
     FillL1();
-    warming_.plain();
-    chosen.dry();
-    for (const Line& line : again) LoadByte(reinterpret_cast<const uint8_t*>(&line));
-    AwaitPrefetches();
-    return meter_.Count(work).value_or(NAN);
+    // Through the same calls, so that the stack that it warms is the one that is used.
+    count(warming_.plain, false);
+    count(window == kWarm ? lookups : chosen.dry, false);
+    return count(lookups, window == kReadAgain).value_or(NAN);
   }
 
   const LookupSet& set_;

@@ -12,12 +12,12 @@ namespace {
 
 constexpr double kMostSeconds = 2;  // of CPU time, at effort 1
 
-using Settled = std::function<bool(const std::vector<Observation>&)>;
+using Suffices = std::function<bool(const std::vector<Observation>&)>;
 
 // `method` says how they observe, and why not if most rounds tell nothing.
 std::vector<Observation> TakeTurns(std::span<const TracedSet> sets,
                                    const std::vector<std::unique_ptr<Observer>>& observers,
-                                   const Observation& method, double effort, const Settled& settled) {
+                                   const Observation& method, double effort, const Suffices& suffices) {
   const auto least = static_cast<size_t>(std::clamp(64 * effort, 8.0, 32.0));
   const std::clock_t start = std::clock();
   const auto spent = [&] { return std::clock() - start > kMostSeconds * effort * CLOCKS_PER_SEC; };
@@ -26,7 +26,7 @@ std::vector<Observation> TakeTurns(std::span<const TracedSet> sets,
     for (size_t i = 0; i < sets.size(); ++i) {
       if (const std::optional<Reading> reading = observers[i]->Round()) readings[i].push_back(*reading);
     }
-    const bool last = rounds >= least && (!settled || spent());
+    const bool last = rounds >= least && (!suffices || spent());
     if (!last && rounds < next_look) continue;
     next_look *= 2;
     std::vector<Observation> seen;
@@ -36,7 +36,7 @@ std::vector<Observation> TakeTurns(std::span<const TracedSet> sets,
       each.by = method.by;
       each.cache = method.cache;
     }
-    if (last || settled(seen)) return seen;
+    if (last || suffices(seen)) return seen;
   }
 }
 
@@ -57,7 +57,7 @@ std::string_view FillColumn(const Counters& counters, const LinesOptions& option
 }
 
 std::vector<Observation> ObserveTogether(std::span<const TracedSet> sets, const Counters& counters,
-                                         const LinesOptions& options, const Settled& settled) {
+                                         const LinesOptions& options, const Suffices& suffices) {
   std::vector<std::unique_ptr<Observer>> observers;
   const std::string_view column = FillColumn(counters, options);
   const auto seen_by_column = [&](const TracedSet& each) { return counters.Sees(column, each.set.prefetch); };
@@ -66,7 +66,7 @@ std::vector<Observation> ObserveTogether(std::span<const TracedSet> sets, const 
       observers.push_back(MakeFillCounter(set, trace, counters, column, options.seed + observers.size()));
     }
     const Observation method = {.by = "pmu", .cache = "L" + std::to_string(options.cache)};
-    std::vector<Observation> seen = TakeTurns(sets, observers, method, options.effort, settled);
+    std::vector<Observation> seen = TakeTurns(sets, observers, method, options.effort, suffices);
     if (!seen.front().by.empty()) return seen;
     observers.clear();
   }
@@ -77,7 +77,7 @@ std::vector<Observation> ObserveTogether(std::span<const TracedSet> sets, const 
     observers.push_back(MakeProbe(set, trace, {options.seed + observers.size(), options.effort}));
   }
   const Observation method = {"probe", "the probe cannot tell hits from misses with this clock", "any cache"};
-  return TakeTurns(sets, observers, method, options.effort, settled);
+  return TakeTurns(sets, observers, method, options.effort, suffices);
 }
 
 }  // namespace lb

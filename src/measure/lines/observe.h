@@ -27,10 +27,10 @@ struct TracedSet {
 std::string_view FillColumn(const Counters& counters, const LinesOptions& options);
 
 // All in the same way, taking turns, since prefetchers grow more and less eager from second to second. The
-// rounds double until `settled` says that the observations will do, or the effort is spent. Pin the thread
+// rounds double until `suffices` says that the observations will do, or the effort is spent. Pin the thread
 // first.
 std::vector<Observation> ObserveTogether(
     std::span<const TracedSet> sets, const Counters& counters, const LinesOptions& options = {},
-    const std::function<bool(const std::vector<Observation>&)>& settled = {});
+    const std::function<bool(const std::vector<Observation>&)>& suffices = {});
 
 }  // namespace lb

@@ -34,7 +34,10 @@ CLI::App* AddCommand(CLI::App& app, const Command& command) {
   constexpr std::string_view kStudy = "study ";
   if (!command.name.starts_with(kStudy)) return app.add_subcommand(command.name, command.summary);
   const auto found = app.get_subcommands([](CLI::App* sub) { return sub->get_name() == "study"; });
-  CLI::App* study = found.empty() ? app.add_subcommand("study", "Check published claims") : found.front();
+  CLI::App* study =
+      found.empty()
+          ? app.add_subcommand("study", "Answer one question on this CPU, and check published claims")
+          : found.front();
   return study->add_subcommand(command.name.substr(kStudy.size()), command.summary);
 }
 
@@ -99,7 +102,7 @@ int Main(int argc, char** argv) {
     if (!given.empty()) throw BadInput(fmt::format("put {} after the command's name", given.begin()->first));
     const auto parsed =
         std::ranges::find_if(parsers, [](const CLI::App* parser) { return parser->parsed(); });
-    if (parsed == parsers.end()) throw BadInput("name a study: threshold, growth or range");
+    if (parsed == parsers.end()) throw BadInput("name a study: threshold, isa, growth or range");
     command = &commands[parsed - parsers.begin()];
     given = Given(**parsed, *command);
   }
