@@ -11,7 +11,7 @@ namespace {
 
 struct LookupShape {
   double zipf = 0;
-  size_t filters = 1;
+  size_t part_bytes = 0;  // of each of many filters
   size_t batch = 4096;
 };
 
@@ -57,17 +57,24 @@ struct Lookups {
   const JobInputs& inputs;
   LookupShape shape;
   std::deque<ThreadGroup> groups;
-  std::map<std::tuple<double, size_t, bool>, Queries>
-      queries;  // by hit rate, keys a filter in turn, and form
+  std::map<std::tuple<double, size_t, size_t, bool>, Queries>
+      queries;  // by hit rate, filters, keys for each in turn, and form
   std::map<const BuiltDesign*, TimingRow> rows;
 
+  size_t Count(const FilterSpec& spec) const {
+    const uint64_t bytes = inputs.Budget(spec);
+    return shape.part_bytes == 0 ? 1
+                                 : std::min({std::max<size_t>(bytes / shape.part_bytes, 4), inputs.scale.keys,
+                                             bytes / kLineBytes});
+  }
+
   std::vector<Part> Parts(const FilterSpec& spec) const {
-    return EqualParts(inputs.Stored(inputs.AsBytes(spec)), inputs.Budget(spec), shape.filters);
+    return EqualParts(inputs.Stored(inputs.AsBytes(spec)), inputs.Budget(spec), Count(spec));
   }
 
   Queries& QueriesFor(const FilterSpec& spec, double hit_rate, const Calls& calls) {
-    const size_t run = shape.filters == 1 ? 1 : calls.batch;
-    const std::tuple key(hit_rate, run, inputs.AsBytes(spec));
+    const size_t run = shape.part_bytes == 0 ? 1 : calls.batch;
+    const std::tuple key(hit_rate, Count(spec), run, inputs.AsBytes(spec));
     if (const auto made = queries.find(key); made != queries.end()) return made->second;
     const KeyList list =
         MakeQueries(inputs.source, Parts(spec), QueryCount(inputs.scale.bytes), hit_rate, shape.zipf, run);
@@ -77,7 +84,7 @@ struct Lookups {
   Variants Tuned(double hit_rate, const Calls& calls, const BuiltDesign& design, Isa isa) {
     const auto [known, fresh] = rows.try_emplace(&design, design.row);
     TimingRow& row = known->second;
-    if (fresh && shape.zipf == 0 && shape.filters == 1) AddExpectedMisses(*design.parts.front(), row);
+    if (fresh && shape.zipf == 0 && shape.part_bytes == 0) AddExpectedMisses(*design.parts.front(), row);
     row.hit_rate = hit_rate;
     return TunedLookups(row, design.Filters(), isa, QueriesFor(*design.spec, hit_rate, calls), calls);
   }
@@ -148,9 +155,7 @@ WorkloadKind SkewedWorkload() {
 WorkloadKind ManyWorkload() {
   const auto prepare = [](const JobInputs& inputs) {
     const Job& job = *inputs.job;
-    const auto [keys, bytes] = inputs.scale;
-    const size_t wanted = std::max<size_t>(bytes / static_cast<size_t>(job.Number("size")), 4);
-    return LookupWork(inputs, {.filters = std::min({wanted, keys, bytes / kLineBytes}),
+    return LookupWork(inputs, {.part_bytes = static_cast<size_t>(job.Number("size")),
                                .batch = static_cast<size_t>(job.Number("run"))});
   };
   return {.op = "lookup",

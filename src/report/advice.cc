@@ -182,7 +182,8 @@ std::string MemoryText(const Advice& advice) {
   const bool grows = advice.asked.growth > 0;
   return fmt::format("No candidate meets the rate in less memory. Of those that need more, the {} is {}.",
                      grows ? "cheapest" : "nearest",
-                     described(grows ? std::ranges::min(rows, {}, TotalOf) : rows.front()));
+                     described(grows ? std::ranges::min(rows, {}, TotalOf)
+                                     : std::ranges::min(rows, {}, &AdviceRow::allowed_bits)));
 }
 
 std::string TwoBitsText(const Advice& advice) {
@@ -280,10 +281,11 @@ void AddFlipTexts(const Advice& advice, Sentences& texts) {
   double least = NAN;
   for (const AdviceRow& row : advice.ranked) least = std::fmin(least, Crossing(row, *none, asked));
   if (std::isnan(least))
-    texts.emplace_back("No filter pays at any miss cost, since none would turn a lookup away.");
+    texts.emplace_back("It is best to use no filter at any miss cost, since none would turn a lookup away.");
   if (least > 0)
     texts.push_back(
-        fmt::format("No filter pays if a false positive costs less than about {}.", TimeText(least)));
+        fmt::format("If a false positive costs less than about {}, it is cheaper to use no filter at all.",
+                    TimeText(least)));
 }
 
 std::string QuestionText(const Question& asked, const AdviceRow& row) {

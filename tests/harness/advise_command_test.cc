@@ -144,7 +144,7 @@ TEST_CASE("advise names the constraint that fails") {
   CheckRefused("advise --keys 1k", "needs a target");
   CheckRefused("advise --keys 1M --fpr 0.1% --memory 1KiB", "too little");
   CheckRefused("advise --keys 1k --fpr 1% --bits-per-key 8 --filter sectored --filter blocked",
-               "at best, blocked needs");
+               "at best, sectored needs");
   CheckRefused("advise --keys 1k --fpr 1% --deletes --filter sectored", "takes no deletes");
   CheckRefused("advise --keys 1k --memory 1KiB --bits-per-key 8", "either sets the other");
   CheckRefused("advise --keys 1k --fpr 1% --baseline blocked", "give --bits-per-key or --memory");

@@ -257,14 +257,27 @@ TEST_CASE("counters: a hybrid CPU's events go to the core's own PMU") {
     const Counters counters = machine.Open();
     CHECK(counters.Usable("cycles"));
     CHECK(!counters.Usable("l1_fills"));
-    CHECK(NotesSay(counters, "--cpu"));
-    for (const EventCode& code : machine.perf.opened) CHECK((code.config >> 32 == 10));
+    CHECK(counters.Usable("l1_misses"));
+    for (const EventCode& code : machine.perf.opened) CHECK((code.config >> 32 == 10 || code.type == 10));
+    CHECK(FirstPerformanceCore(std::array{0, 1, 8194, 8192}, machine.root.Path()) == 8194);
+    CHECK(FirstPerformanceCore(std::array{3, 1}, machine.root.Path()) == 3);
   }
+}
+
+TEST_CASE(
+    "counters: fills that leave out prefetched lines are rejected, and so are untested last-level misses") {
+  FakeMachine machine;
+  machine.readings[Loop::kSweep].values.Set("l1_fills", 0.1);
+  machine.readings[Loop::kInL3] = {};
+  const Counters counters = machine.Open();
+  CHECK((!counters.Usable("l1_fills") && NotesSay(counters, "in the sweep loop")));
+  CHECK((!counters.Usable("llc_misses") && NotesSay(counters, "tell it from L2's misses")));
+  CHECK(counters.Usable("l2_misses"));
 }
 
 TEST_CASE("counters: an unlisted CPU gets generic events only, and the user's") {
   FakeMachine machine;
-  machine.root.X86(0, 6, 0xdd);
+  machine.root.X86(0, 6, 0x3f);
   const Counters counters = machine.Open({"r0151"});
   const Counts counts = CountFakeWork(machine, counters);
   CHECK(counts["cycles"] == 30);

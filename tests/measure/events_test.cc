@@ -58,7 +58,9 @@ TEST_CASE("events: CPUs are matched to their sets, and others to none") {
   CHECK(x86(0, 6, 0xaa) == "Meteor Lake P-core");
   CHECK(x86(0, 6, 0xc6) == "Lion Cove");
   CHECK(x86(0, 6, 0xaf) == "Sierra Forest");
-  CHECK(x86(0, 6, 0xdd) == "");     // Clearwater Forest
+  CHECK(x86(0, 6, 0xdd) == "Sierra Forest");
+  CHECK(x86(0, 6, 0xbe) == "Gracemont");
+  CHECK(x86(0, 6, 0xd5) == "Lion Cove");
   CHECK(x86(2, 0x17, 0x01) == "");  // Zen
   CHECK(x86(2, 0x17, 0x31) == "Zen 2");
   CHECK(x86(2, 0x19, 0x01) == "Zen 3");
@@ -75,7 +77,7 @@ TEST_CASE("events: CPUs are matched to their sets, and others to none") {
   const Pmu v2 = PmuOf(3, arm.Path());
   REQUIRE(v2.Set() != nullptr);
   CHECK(v2.Encode(v2.Set()->metrics.front().events.front()) == EventCode{PERF_TYPE_RAW, 0x03});
-  for (const auto& [midr, name] : std::map<std::string, std::string>{{"0x410fd841", "Neoverse"},
+  for (const auto& [midr, name] : std::map<std::string, std::string>{{"0x410fd841", "Neoverse V3"},
                                                                      {"0x6d0fd490", "Cobalt 100"},
                                                                      {"0xc00fac30", "AmpereOne"},
                                                                      {"0x480fd490", ""}}) {

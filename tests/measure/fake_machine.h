@@ -114,7 +114,7 @@ inline Readings SoundReadings() {
   set(Loop::kPrefetched, {"l1_fills", "l2_fills", "llc_misses", "fills_from_memory", "fills_software"}, 1);
   set(Loop::kPrefetchedL2, {"l1_fills", "l2_fills", "llc_misses"}, 1);
   set(Loop::kPrefetchedNta, {"l1_fills", "l2_fills", "llc_misses", "fills_from_memory"}, 1);
-  set(Loop::kSweep, {"fills_hardware", "l2_prefetches"}, 0.9);
+  set(Loop::kSweep, {"l1_fills", "fills_hardware", "l2_prefetches"}, 0.9);
   set(Loop::kInL2, {"fills_from_l2", "l1_fills", "l1_misses"}, 0.8);
   set(Loop::kInL3, {"fills_from_l3", "l1_fills", "l1_misses", "l2_fills", "l2_misses"}, 0.8);
   set(Loop::kPages, {"dtlb_misses"}, 1);

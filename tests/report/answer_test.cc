@@ -39,7 +39,8 @@ TEST_CASE("over several sizes, a tie is not counted as a win") {
       timed.push_back(row);
     }
   }
-  CHECK(SpeedOf(timed).ends_with("a is fastest at 2 of 4 sizes, and too close to call at 1."));
+  CHECK(SpeedOf(timed).ends_with(
+      "a, whose false-positive rate is 0.1%, is fastest at 2 of 4 sizes, and too close to call at 1."));
 }
 
 TEST_CASE("a filter is picked for a rate only if its whole interval meets it") {
@@ -51,7 +52,7 @@ TEST_CASE("a filter is picked for a rate only if its whole interval meets it") {
   CHECK(table.rows.at(0).Text("any rate") == "a, 1 ns");
   CHECK(table.rows.at(0).Text("at most 0.1%") == "c or d, 5 ns");
   CHECK(Has(table.note, "No inserts: c."));
-  CHECK(Has(SpeedSentences(timed).at(1), "c cuts a's false positives from 0.5% to 0.05%, in 5.00×"));
+  CHECK(Has(SpeedSentences(timed).at(1), "c cuts a's false positives from 0.5% to 0.05%, in 5×"));
   CHECK(SpeedSentences({MadeUpRow("a", 1, 0.01), MadeUpRow("same", 2, 0.0099)}).at(1).empty());
 }
 

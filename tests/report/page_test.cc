@@ -61,12 +61,13 @@ TEST_CASE("the terminal ends with the answer; detail needs --verbose, and of the
   CHECK((Has(ToTerminal(results, true), "avx2 ns") && Has(ToTerminal(results, true), "Fine print")));
 }
 
-TEST_CASE("a difference between instruction sets whose interval includes none is marked") {
-  const std::string text =
-      ToTerminal(MadeUp({OnAvx512(MadeUpRow("a", 2), MadeUpRow("a", 3)),
-                         OnAvx512(MadeUpRow("b", 5, 0.001, 0.04), MadeUpRow("b", 5.05))}));
-  CHECK(Has(text, "1.50 [1.50, 1.50]\n"));
-  CHECK(Has(text, "1.01 [0.98, 1.04]~"));
+TEST_CASE("the heat table colours only a difference that its whole interval shows") {
+  const Results results = MadeUp({OnAvx512(MadeUpRow("a", 2), MadeUpRow("a", 3)),
+                                  OnAvx512(MadeUpRow("b", 5, 0.001, 0.04), MadeUpRow("b", 5.05))});
+  const std::string html = PageHtml(ReportPage({&results, 1}));
+  CHECK(Has(html, ")\">1.5×</td>"));
+  CHECK(Has(html, ">1.010× ["));
+  CHECK(!Has(html, ")\">1.010× ["));
 }
 
 TEST_CASE("report draws a version 1 result, answer first, with a file for every chart") {
@@ -74,12 +75,12 @@ TEST_CASE("report draws a version 1 result, answer first, with a file for every 
   REQUIRE(Linebench("report " + SourceDir() + "/tests/fixtures/v1/results.json --out " + dir.Path("new"))
               .status == 0);
   const std::string markdown = dir.Read("new/report.md");
-  for (const std::string name : {"time-avx2", "speedup-avx2", "rate-time", "lines-avx2"}) {
+  for (const std::string name : {"time-avx2", "rate-time", "lines-avx2"}) {
     CHECK(Has(markdown, "](charts/" + name + ".svg)"));
     CHECK(Has(dir.Read("new/report.html"), dir.Read("new/charts/" + name + ".svg")));
   }
   CHECK(markdown.starts_with("# linebench default suite on Intel"));
-  CHECK(markdown.find("split-block is fastest") < markdown.find("a virtual machine"));
+  CHECK(markdown.find("split-block, whose false-positive rate is") < markdown.find("a virtual machine"));
   CHECK(markdown.find("a virtual machine") < markdown.find("Contents:"));
   CHECK(markdown.find("Contents:") < markdown.find("!["));
   CHECK(Has(markdown, "--repetitions 7 --out repeat"));
@@ -92,7 +93,7 @@ TEST_CASE("report names a bad file and its fault, and writes nothing") {
   const std::pair<std::string, std::string> cases[] = {
       {json.substr(0, json.size() / 2), "cut short"},
       {R"({"context": {}, "benchmarks": []})", "bad.json' is not a linebench result"},
-      {R"({"linebench": {"schema_version": 2}})", "bad.json' has schema version 2"}};
+      {R"({"linebench": {"schema_version": 3}})", "bad.json' has schema version 3"}};
   for (const auto& [bytes, cause] : cases) {
     CheckRefused("report " + good + " " + dir.Write("bad.json", bytes) + " --out " + dir.Path("out"), cause);
   }

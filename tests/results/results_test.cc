@@ -42,7 +42,7 @@ TEST_CASE("a file that is no result is refused with the cause") {
       {whole.substr(0, whole.size() / 2), "cut short"},
       {R"({"context": {}, "benchmarks": []})", "not a linebench result"},
       {"[1]", "not a linebench result"},
-      {R"({"linebench": {"schema_version": 2}})", "schema version 2"},
+      {R"({"linebench": {"schema_version": 3}})", "schema version 3"},
       {R"({"linebench": {"schema_version": 1, "machine": {}, "records": [3]}})", "damaged"},
       {std::string(100000, '['), "nested"}};
   for (const auto& each : cases) {

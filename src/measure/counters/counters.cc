@@ -149,7 +149,7 @@ std::vector<std::string> Counters::Notes() const {
     notes.push_back(fmt::format("no hardware counters ({}), so their columns are empty{}", missing_.reason,
                                 missing_.remedy.empty() ? "" : "; to get them: " + missing_.remedy));
   } else if (pmu_.efficiency_core) {
-    notes.emplace_back("an efficiency core has no cache events here; choose a performance core with --cpu");
+    notes.emplace_back("an efficiency core has few cache events; choose a performance core with --cpu");
   } else if (pmu_.Set() == nullptr) {
     notes.emplace_back("no cache events are known for this CPU; --events can add some");
   }

@@ -124,21 +124,25 @@ class FillCounter final : public Observer {
                const std::vector<Line>& again, Window window) {
     std::vector<Line> cold = again;
     for (const auto* lines : {&chosen.own, &chosen.walk}) std::ranges::copy(*lines, std::back_inserter(cold));
-    const auto count = [&](const std::function<void()>& asked, bool read) {
-      return meter_.Count([&] {
-        asked();
-        AwaitPrefetches();
-        for (const Line& line : again)
-          LoadByte(read ? AddressOf(line) : reinterpret_cast<const uint8_t*>(&line));
-        AwaitPrefetches();
-      });
+    const std::function<void()> work = [&] {
+      lookups();
+      AwaitPrefetches();
+      for (const Line& line : again)
+        LoadByte(window == kReadAgain ? AddressOf(line) : reinterpret_cast<const uint8_t*>(&line));
+      AwaitPrefetches();
     };
     EvictAround(std::move(cold), trace_.ranges);
     FillL1();
-    // Through the same calls, so that the stack that it warms is the one that is used.
-    count(warming_.plain, false);
-    count(window == kWarm ? lookups : chosen.dry, false);
-    return count(lookups, window == kReadAgain).value_or(NAN);
+    warming_.plain();
+    chosen.dry();
+    for (const Line& line : again) LoadByte(reinterpret_cast<const uint8_t*>(&line));
+    // Not by the lookups, which would also warm what is theirs alone.
+    for (const auto* lines : {&chosen.own, &chosen.walk}) {
+      for (const Line line : *lines)
+        LoadByte(window == kWarm ? AddressOf(line) : reinterpret_cast<const uint8_t*>(lines));
+    }
+    AwaitPrefetches();
+    return meter_.Count(work).value_or(NAN);
   }
 
   const LookupSet& set_;
