@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "kernels/isa.h"
@@ -21,6 +22,8 @@ enum class KeyForm : uint8_t {
   kRanges,  // two values a query, its low and high ends; only for Filter::RangeLookups
   kFolded,  // integers, which the kernel hashes with Fold
 };
+
+inline std::string_view BytesOfKey(uint64_t key) { return *reinterpret_cast<const std::string_view*>(key); }
 
 struct Keys {
   std::span<const uint64_t> values;
@@ -69,8 +72,11 @@ struct LookupKernel {
   void (*batch)(const void* view, const Batch& batch) = nullptr;
   void (*traced)(const void* view, const Batch& batch, LoadSink& sink) = nullptr;  // null for plug-ins
   std::array<One, 5> one = {};  // by KeyForm; none for ranges
-  bool prefetches = true;       // whether it heeds Batch::prefetch
+  bool prefetches = true;       // whether it follows Batch::prefetch
   bool repeats = false;         // and Prefetch::repeats
+  // Optional: asks each key of the filter whose view is at the same place. All those filters have this
+  // function.
+  void (*pairs)(const void* const* views, Keys keys, uint8_t* answers) = nullptr;
 
   One OneFor(KeyForm form) const { return one[static_cast<size_t>(form)]; }
 };

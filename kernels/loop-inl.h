@@ -7,7 +7,9 @@
 //   void Answer(slot, access, answers) const;   writes kGroup answers
 //   const uint8_t* Base() const;                optional, if Locate prefetches just slot.offset from there
 //   const uint8_t* SecondBase() const;          optional, the same of Resolve
-//   void PrefetchLines(slot, access) const;     Locate's prefetches alone, for a lookup that has no Base
+//   static void OwnHashes(keys, form, hashes);  optional: the layout's own hash of a group, in place of Mix
+//   and Fold void PrefetchLines(slot, access) const;     Locate's prefetches alone, for a lookup that has no
+//   Base
 //
 // Each step runs the prefetch distance behind the one before it. Where a base is given, the loop may turn a
 // step's prefetches off and leave them to calls of `access.Pace`: Answer's, or if there are two bases,
@@ -56,6 +58,11 @@ concept PacesTwice = requires(const Steps& steps) {
 template <class Steps>
 concept ReadsOneLine = Paces<Steps> && !Resolves<Steps>;
 
+template <class Steps>
+concept HashesItself = requires(uint64_t* keys) {
+  Steps::OwnHashes(keys, KeyForm::kRaw, keys);
+};
+
 // There is then no array of answers.
 template <class Steps>
 concept Inserts = Steps::kInserts;
@@ -83,9 +90,13 @@ HWY_INLINE void PadLastGroup(std::span<const uint64_t> keys, uint64_t* group) {
 template <class Steps, class A>
 HWY_INLINE void LocateGroup(const Steps& steps, const uint64_t* group, KeyForm form,
                             typename Steps::Slot& slot, const A& access) {
-  if (HWY_LIKELY(form == KeyForm::kRaw)) return steps.Locate(Hashes<true>{group}, slot, access);
-  uint64_t folded[kGroup];
-  if (HWY_UNLIKELY(form == KeyForm::kFolded)) group = FoldKeys(group, kGroup, folded);
+  uint64_t hashes[kGroup];
+  if constexpr (HashesItself<Steps>) {
+    if (form != KeyForm::kHashed) Steps::OwnHashes(std::exchange(group, hashes), form, hashes);
+  } else {
+    if (HWY_LIKELY(form == KeyForm::kRaw)) return steps.Locate(Hashes<true>{group}, slot, access);
+    if (HWY_UNLIKELY(form == KeyForm::kFolded)) group = FoldKeys(group, kGroup, hashes);
+  }
   steps.Locate(Hashes<false>{group}, slot, access);
 }
 

@@ -23,11 +23,12 @@ kernel_args += cpp.get_supported_arguments('-fno-split-loops')
 kernel_sources = run_command(list_sources, '.', check: true).stdout().split()
 if get_option('unity') == 'on'
   units = []
+  plain = ['isa.cc', 'xxph3.cc']
   unit_count = 1 + kernel_sources.length() * 4 / get_option('unity_size')
   foreach unit : range(unit_count)
     lines = []
     foreach i : range(unit, kernel_sources.length(), unit_count)
-      if fs.name(kernel_sources[i]) != 'isa.cc'
+      if fs.name(kernel_sources[i]) not in plain
         lines += '#include "kernels/@0@"'.format(fs.name(kernel_sources[i]))
       endif
     endforeach
@@ -35,7 +36,7 @@ if get_option('unity') == 'on'
     units += configure_file(input: 'unity.cc.in', output: name,
       configuration: {'name': name, 'includes': '\n'.join(lines)})
   endforeach
-  kernel_sources = units + 'isa.cc'
+  kernel_sources = units + plain
 endif
 
 if get_option('kernels_from') == ''
@@ -43,7 +44,7 @@ if get_option('kernels_from') == ''
     cpp_args: kernel_args,
     override_options: ['unity=off'],
     include_directories: includes,
-    dependencies: hwy_dep)
+    dependencies: [hwy_dep, xxhash_dep])
 else
   # Meson's archives are thin, and a copy would lose its members.
   kernels_lib = custom_target('kernels', input: get_option('kernels_from'), output: 'libkernels.a',

@@ -57,8 +57,15 @@ struct OneBlock {
     Test::Insert(view, slot, access);
   }
 
+  static HWY_INLINE const uint8_t* BlockOf(const BlocksView& view, uint64_t hash) {
+    return view.data +
+           ((kChoice == Choice::kFirst ? FirstBlock : SecondBlock)(hash, view.count) << Test::kShift);
+  }
+  static HWY_INLINE void PrefetchFor(const BlocksView& view, uint64_t hash) {
+    __builtin_prefetch(BlockOf(view, hash));
+  }
   static HWY_INLINE bool One(const BlocksView& view, uint64_t hash) {
-    return Test::Holds(view, view.data + (FirstBlock(hash, view.count) << Test::kShift), hash);
+    return Test::Holds(view, BlockOf(view, hash), hash);
   }
 };
 

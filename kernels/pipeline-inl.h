@@ -1,6 +1,8 @@
 // Makes a layout's Steps, which loop-inl.h describes, into kernels. They also supply the single lookup:
 //
 //   static bool One(view, hash);
+//   static void PrefetchFor(view, hash);    optional: the lines that One will read first
+//   static uint64_t OwnHash(key, form);     if they have OwnHashes
 #if defined(LB_KERNELS_PIPELINE_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef LB_KERNELS_PIPELINE_INL_H_
 #undef LB_KERNELS_PIPELINE_INL_H_
@@ -26,11 +28,32 @@ struct Entries {
     RunPipeline<Steps, true>(Steps{*static_cast<const View*>(view)}, batch, &sink);
   }
 
+  static HWY_INLINE uint64_t Hash(uint64_t key, KeyForm form) {
+    if constexpr (HashesItself<Steps>) return Steps::OwnHash(key, form);
+    return form == KeyForm::kRaw ? MixOne(key) : form == KeyForm::kFolded ? FoldOne(key) : key;
+  }
+
   template <KeyForm kForm>
   static bool One(const void* view, uint64_t key) {
-    return Steps::One(*static_cast<const View*>(view), kForm == KeyForm::kRaw      ? MixOne(key)
-                                                       : kForm == KeyForm::kFolded ? FoldOne(key)
-                                                                                   : key);
+    return Steps::One(*static_cast<const View*>(view), Hash(key, kForm));
+  }
+
+  // No two keys need share a layout's sizes, so there is nothing for a vector to do across them.
+  static void Pairs(const void* const* views, const Keys keys, uint8_t* answers) {
+    constexpr size_t kInFlight = 32;
+    for (size_t first = 0; first < keys.values.size(); first += kInFlight) {
+      const size_t count = std::min(kInFlight, keys.values.size() - first);
+      uint64_t hashes[kInFlight];
+      LB_KEEP_LOOP
+      for (size_t i = 0; i < count; ++i) {
+        const View& view = *static_cast<const View*>(views[first + i]);
+        hashes[i] = Hash(keys.values[first + i], keys.form);
+        if constexpr (requires { Steps::PrefetchFor(view, 0); }) Steps::PrefetchFor(view, hashes[i]);
+      }
+      LB_KEEP_LOOP
+      for (size_t i = 0; i < count; ++i)
+        answers[first + i] = Steps::One(*static_cast<const View*>(views[first + i]), hashes[i]);
+    }
   }
 };
 
@@ -42,7 +65,8 @@ LookupKernel MakeKernel(const char* name) {
           .batch = &E::Timed,
           .traced = &E::Traced,
           .one = SinglesOf<E>(),
-          .repeats = true};
+          .repeats = true,
+          .pairs = &E::Pairs};
 }
 
 // Both ways to fetch, where the instruction set has two.
@@ -63,6 +87,11 @@ struct Inserting {
   Steps steps;
 
   HWY_INLINE const uint8_t* Base() const requires ReadsOneLine<Steps> { return steps.Base(); }
+
+  static HWY_INLINE void OwnHashes(const uint64_t* keys, KeyForm form,
+                                   uint64_t* hashes) requires HashesItself<Steps> {
+    Steps::OwnHashes(keys, form, hashes);
+  }
 
   template <class H>
   HWY_INLINE void Locate(H hashes, Slot& slot, const Untraced& access) const {

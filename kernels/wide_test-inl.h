@@ -12,22 +12,32 @@
 LB_BEFORE_KERNELS();
 namespace lb::HWY_NAMESPACE {
 
-// kBlockSalts for each k, those past k replaced by the first, so that spare lanes repeat a test.
-alignas(kLineBytes) inline constexpr auto kSaltsByK = [] {
-  std::array<std::array<uint32_t, kMaxBlockK>, kMaxBlockK + 1> salts = {};
+// How a layout draws its positions: position i is the top bits of a key's seed times salt i.
+struct BlockSeeds {
+  static constexpr auto kSalts = kBlockSalts;
+  static HWY_INLINE V64 Of(V64 hash) { return hn::Xor(hash, SwapHalves(hash)); }
+  static HWY_INLINE uint32_t Of(uint64_t hash) { return BlockSeed(hash); }
+};
+
+// The salts for each k, those past k replaced by the first, so that spare lanes repeat a test.
+template <auto kSalts>
+alignas(kLineBytes) inline constexpr auto kSaltsOfEachK = [] {
+  std::array<std::array<uint32_t, kSalts.size()>, kSalts.size() + 1> salts = {};
   for (size_t k = 0; k < salts.size(); ++k) {
-    for (size_t i = 0; i < kMaxBlockK; ++i) salts[k][i] = kBlockSalts[i < k ? i : 0];
+    for (size_t i = 0; i < kSalts.size(); ++i) salts[k][i] = kSalts[i < k ? i : 0];
   }
   return salts;
 }();
 
-template <uint32_t kBits>
+template <uint32_t kBits, class Seed = BlockSeeds>
 struct WideTest {
   static constexpr int kLog = std::bit_width(kBits - 1);
   static constexpr int kShift = kLog - 3;
   static constexpr size_t kBytes = size_t{1} << kShift;
 
-  static HWY_INLINE V64 Seeds(V64 hash) { return hn::Xor(hash, SwapHalves(hash)); }
+  static constexpr const auto& kSaltsByK = kSaltsOfEachK<Seed::kSalts>;
+
+  static HWY_INLINE V64 Seeds(V64 hash) { return Seed::Of(hash); }
 
   static HWY_INLINE uint32_t Position(uint32_t product) {
     return kBits == kInlineBits ? ((product >> 16) * kBits) >> 16 : product >> (32 - kLog);
@@ -63,7 +73,7 @@ struct WideTest {
       return _mm512_castsi128_si512(_mm_load_si128(reinterpret_cast<const __m128i*>(block)));
     if constexpr (kBytes == 32)
       return _mm512_castsi256_si512(_mm256_load_si256(reinterpret_cast<const __m256i*>(block)));
-    return _mm512_load_si512(block);
+    return _mm512_loadu_si512(block);
   }
 #endif
 
@@ -77,9 +87,9 @@ struct WideTest {
       return V32{_mm256_castps_si256(
           _mm256_permutevar_ps(hn::LoadDup128(hn::Full256<float>(), words).raw, indices))};
     }
-    const __m256 low = _mm256_permutevar8x32_ps(_mm256_load_ps(words), indices);
+    const __m256 low = _mm256_permutevar8x32_ps(_mm256_loadu_ps(words), indices);
     if constexpr (kBytes == 32) return V32{_mm256_castps_si256(low)};
-    const __m256 high = _mm256_permutevar8x32_ps(_mm256_load_ps(words + 8), indices);
+    const __m256 high = _mm256_permutevar8x32_ps(_mm256_loadu_ps(words + 8), indices);
     return V32{_mm256_castps_si256(_mm256_blendv_ps(low, high, _mm256_castsi256_ps(positions.raw)))};
 #endif
   }
@@ -127,7 +137,7 @@ struct WideTest {
     uint32_t all = 1;
     for (uint32_t i = 0; i < kStep; ++i) {
       const uint32_t position = Position(seed * salts[i]);
-      all &= reinterpret_cast<const uint32_t*>(block)[position / 32] >> (position % 32);
+      all &= Untraced{}.Read<uint32_t>(0, block + size_t{position / 32} * 4) >> (position % 32);
     }
     return all != 0;
   }
@@ -147,7 +157,7 @@ struct WideTest {
 #endif
 
   static HWY_INLINE bool HoldsFrom(uint32_t first, uint32_t k, const uint8_t* block, uint32_t seed) {
-    for (uint32_t i = first; i < kMaxBlockK; i += kStep) {
+    for (uint32_t i = first; i < Seed::kSalts.size(); i += kStep) {
       const bool holds = StepHolds(block, seed, kSaltsByK[k].data() + i);
       if (i + kStep >= k || !holds) return holds;
     }
@@ -155,7 +165,7 @@ struct WideTest {
   }
 
   static HWY_INLINE bool Holds(const BlocksView& view, const uint8_t* block, uint64_t hash) {
-    return HoldsFrom(0, view.k, block, BlockSeed(hash));
+    return HoldsFrom(0, view.k, block, Seed::Of(hash));
   }
 
   template <class A>
@@ -179,8 +189,9 @@ struct WideTest {
       const BlockSlot& stored = *Untraced::FromMemory(&slot);
       LB_UNROLL_GROUP
       for (size_t i = 0; i < kGroup; ++i) {
-        const uint32_t position = Position(static_cast<uint32_t>(stored.seed[i]) * kBlockSalts[bit]);
-        reinterpret_cast<uint32_t*>(view.data + stored.offset[i])[position / 32] |= 1U << (position % 32);
+        const uint32_t position = Position(static_cast<uint32_t>(stored.seed[i]) * Seed::kSalts[bit]);
+        using Word [[gnu::aligned(1)]] = uint32_t;
+        reinterpret_cast<Word*>(view.data + stored.offset[i])[position / 32] |= 1U << (position % 32);
       }
     }
   }

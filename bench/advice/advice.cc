@@ -103,10 +103,10 @@ class Adviser {
         return SwitchUnclear(CandidatesIn({rows.begin(), rows.end()}, list_, question_), question_);
       };
     AdviceRows rows = Time(plan, list_, source_, &others_);
-    // A plug-in may hash integers its own way.
+    // A plug-in or an engine's filter may hash integers its own way.
     ShortList folding = list_;
     std::erase_if(folding, [](const SizedFilter& one) {
-      return one.spec.design->own_isa || one.spec.design->answers_ranges;
+      return one.spec.design->own_isa || one.spec.design->hash || one.spec.design->answers_ranges;
     });
     if (try_fold && !folding.empty())
       std::ranges::move(Time(plan, folding, source_.Folded(), &others_), std::back_inserter(rows));

@@ -159,7 +159,7 @@ void GrowToRate(ShortList& list, const Plan& plan, const KeySource& source, cons
     progress.Show("counting the false positives of " + one.spec.label);
     const double bits = LeastBits(one.bits_per_key, 0, [&](double tried) {
       const Plan alone = PlanFor(plan, {{one.spec, tried}}, question.keys);
-      const JobInputs inputs = {StepsOf(alone).front(), source, NAN, stored};
+      const JobInputs inputs = {StepsOf(alone).front(), source, stored};
       const Work work = inputs.job->kind->prepare(inputs).front();
       BuiltDesign built = {&one.spec};
       try {

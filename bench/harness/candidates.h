@@ -20,12 +20,16 @@ class Queries {
   explicit Queries(const KeyList& list) : Queries(list.View(), list.bytes) {}
 
   Keys All() const { return keys_; }
+  // Batches of them are then of 32-bit keys.
+  void Narrow();
+  const uint32_t* Narrowed() const { return narrow_.As<uint32_t>(); }
   // Where the next `count` queries start. There is one cursor, since two candidates may share a filter, and
   // the second would find the first's lines in cache.
   size_t Take(size_t count) { return std::exchange(cursor_, (cursor_ + count) % keys_.size()); }
 
  private:
   Buffer buffer_;
+  Buffer narrow_;
   Keys keys_;
   std::shared_ptr<const void> bytes_;
   size_t cursor_ = 0;

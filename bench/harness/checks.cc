@@ -33,7 +33,7 @@ std::vector<uint8_t> ReferenceAnswers(const Filter& filter, Keys keys) {
     const std::span query = keys.Slice(i, 1).values;
     const std::optional<bool> answer = keys.form == KeyForm::kRanges
                                            ? filter.RangeReference(query[0], query[1])
-                                           : filter.Reference(HashOf(query[0], keys.form));
+                                           : filter.Reference(filter.Hash(query[0], keys.form));
     if (!answer) return {};
     answers.push_back(*answer);
   }

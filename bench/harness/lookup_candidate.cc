@@ -68,6 +68,11 @@ Queries::Queries(Keys keys, std::shared_ptr<const void> bytes)
   std::ranges::copy(keys.values, buffer_.As<uint64_t>());
 }
 
+void Queries::Narrow() {
+  narrow_ = Allocator().Allocate(keys_.size() * sizeof(uint32_t));
+  std::ranges::copy(keys_.values, narrow_.As<uint32_t>());
+}
+
 ByteSpans MemoryOf(const std::vector<const Filter*>& filters) {
   ByteSpans memory;
   for (const Filter* filter : filters) {
@@ -84,7 +89,8 @@ Variants TunedLookups(TimingRow row, const std::vector<const Filter*>& filters, 
   const Keys all = queries.All();
   const LookupKernels kernels = KernelsFor(*filters.front(), isa, all.form);
   std::vector<LookupLoop> loops;
-  while (loops.size() < kernels.size()) loops.push_back(LoopOf(filters, isa, loops.size(), all, calls));
+  while (loops.size() < kernels.size())
+    loops.emplace_back(LoopOf(filters, isa, loops.size(), all, calls)).narrow = queries.Narrowed();
 
   LookupLoop plain =
       LoopOf(filters, BestIsa(), 0, all, {.batch = filters.size() == 1 ? all.size() : calls.batch});
@@ -131,7 +137,7 @@ Variants TunedLookups(TimingRow row, const std::vector<const Filter*>& filters, 
 }
 
 Workload DryLookups(Queries& queries, const Calls& calls) {
-  const LookupLoop loop = {{DryTarget()}, queries.All(), calls.mode, calls.batch};
+  const LookupLoop loop = {{DryTarget()}, queries.All(), calls.mode, calls.batch, {}, queries.Narrowed()};
   Workload work = LoopWorkload(loop, {}, queries, calls.threads);
   work.check = [loop] {
     if (std::ranges::max(loop.Answers()) > 1) throw Failure("the dry run leaves answers unwritten");

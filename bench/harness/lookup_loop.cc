@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "filters/tune.h"
+
 namespace lb {
 namespace {
 
@@ -34,6 +36,16 @@ void Batches(const LookupLoop& loop, const Stretch stretch) {
   }
 }
 
+void NarrowBatches(const LookupLoop& loop, const Stretch stretch) {
+  for (size_t at = stretch.first, count = loop.step - at % loop.step; at < stretch.end;
+       at += count, count = loop.step) {
+    const LookupLoop::Target& target =
+        loop.targets[loop.targets.size() == 1 ? 0 : at / loop.step % loop.targets.size()];
+    LookUp32(target.batch, target.view, {loop.narrow + at, std::min(count, stretch.end - at)},
+             loop.queries.form, stretch.answers + (at & stretch.keep), loop.prefetch);
+  }
+}
+
 template <bool kChained, bool kMany>
 void Singles(const LookupLoop& loop, const Stretch stretch) {
   const uint64_t* const keys = loop.queries.values.data();
@@ -52,7 +64,8 @@ void Singles(const LookupLoop& loop, const Stretch stretch) {
 }
 
 void Ask(const LookupLoop& loop, Stretch stretch) {
-  if (loop.mode == Mode::kBatch) return Batches(loop, stretch);
+  if (loop.mode == Mode::kBatch)
+    return loop.narrow != nullptr ? NarrowBatches(loop, stretch) : Batches(loop, stretch);
   constexpr void (*kSingles[2][2])(const LookupLoop&, Stretch) = {
       {Singles<false, false>, Singles<false, true>}, {Singles<true, false>, Singles<true, true>}};
   kSingles[loop.mode == Mode::kLatency][loop.targets.size() > 1](loop, stretch);

@@ -25,6 +25,7 @@ struct LookupLoop {
   Mode mode = Mode::kBatch;
   size_t step = 1;  // keys a call
   Prefetch prefetch;
+  const uint32_t* narrow = nullptr;  // the queries again, if batches are of this type
 
   // Asks `count` queries from `first` on, wrapping at the end. Each call's answers replace the last's in
   // `scratch`, which holds `step` bytes.

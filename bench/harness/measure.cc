@@ -5,33 +5,12 @@
 #include <algorithm>
 #include <chrono>
 
+#include "bench/harness/byte_keys.h"
 #include "bench/harness/running_work.h"
 #include "measure/system_memory.h"
 
 namespace lb {
 namespace {
-
-// NaN where the kernels hash for themselves.
-double TimeHash(const KeySource& source, const Counters& counters) {
-  if (OfIntegers(source.HashUsed())) return NAN;
-  const auto hashing = [&]() -> Workload {
-    const KeyList sample = source.SampleBytes(1 << 17);
-    const auto sum = [sample, hash = source.HashUsed()] {
-      uint64_t total = 0;
-      for (const uint64_t key : sample.values)
-        total += HashBytes(hash, *reinterpret_cast<const std::string_view*>(key));
-      return total;
-    };
-    const auto timed = std::make_shared<uint64_t>();
-    return {.ops = static_cast<double>(sample.values.size()),
-            .pass = [=] { *timed = sum(); },
-            .check =
-                [timed, expected = sum()] {
-                  if (*timed != expected) throw Failure("the timed hash changes its results");
-                }};
-  };
-  return Time({{hashing()}, hashing()}, counters, {.trials = 3}).front().ns.value;
-}
 
 void WarnOfFewQueries(const KeySource& source) {
   constexpr size_t kFewQueries = 65536;
@@ -105,7 +84,7 @@ class Rotation {
 
 }  // namespace
 
-Measured Measure(const Plan& plan, const KeySource& source, const Counters& counters, Progress& progress,
+Measured Measure(Plan plan, const KeySource& source, const Counters& counters, Progress& progress,
                  const std::function<void(Records)>& draft) {
   Exclusions exclusions;
   Rotation rotation(std::min(plan.memory_limit, 0.9 * static_cast<double>(AvailableMemory())),
@@ -116,7 +95,8 @@ Measured Measure(const Plan& plan, const KeySource& source, const Counters& coun
                       WarnOfFewQueries(source);
                       if (draft) draft(std::move(records));
                     });
-  const double hash_ns = TimeHash(source, counters);
+  for (FilterSpec& spec : plan.filters)
+    spec = source.HasBytes() ? HashingBytes(spec, source.HashUsed()) : spec;
   std::map<uint64_t, std::weak_ptr<StoredKeys>> stored;  // by their number
   for (const PlanStep& step : StepsOf(plan)) {
     if (step.plan.filters.empty()) continue;
@@ -124,7 +104,7 @@ Measured Measure(const Plan& plan, const KeySource& source, const Counters& coun
     std::shared_ptr<StoredKeys> keys = stored[step.scale.keys].lock();
     if (!keys) stored[step.scale.keys] = keys = std::make_shared<StoredKeys>();
     rotation.MakeRoom(bytes);
-    const auto inputs = std::make_shared<const JobInputs>(JobInputs{step, source, hash_ns, keys});
+    const auto inputs = std::make_shared<const JobInputs>(JobInputs{step, source, keys});
     std::vector<Work> works = step.job->kind->prepare(*inputs);
     for (Work& work : works) {
       rotation.MakeRoom(bytes);

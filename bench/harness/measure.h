@@ -14,7 +14,7 @@ struct Measured {
 // Holds as many of the plan's steps at once as its memory allows, and gives their cases a trial each in turn.
 // Now and then, and at the end, `draft` gets all the records from the trials so far. A filter that cannot be
 // built, or that answers wrongly, gets a warning and no time, and the rest go on. Call it on a pinned thread.
-Measured Measure(const Plan& plan, const KeySource& source, const Counters& counters, Progress& progress,
+Measured Measure(Plan plan, const KeySource& source, const Counters& counters, Progress& progress,
                  const std::function<void(Records)>& draft = {});
 
 }  // namespace lb

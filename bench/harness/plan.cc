@@ -78,16 +78,15 @@ double MemoryNeeded(const PlanStep& step, const KeySource& source) {
   order.push_back(&Twin(step.plan));
   double held = 0;
   double peak = 0;
-  bool bytes_too = false;
   for (const FilterSpec* spec : order) {
     held = kind.builds_every_round ? each : held + each;
     peak = std::max(peak, held + keys * spec->design->build_bytes_per_key);
-    bytes_too |= spec->design->takes_bytes && source.FileKeys();
   }
   // A list of queries for each hit rate, and two more while one is made.
   const size_t query_lists = 2 + std::max<size_t>(step.plan.hit_rates.size(), 1);
   const double lists = 8 * (keys + static_cast<double>(query_lists * QueryCount(step.scale.bytes)));
-  return peak + lists * (bytes_too ? 2 : 1) + keys * kind.bytes_per_key;
+  // A byte key also has its hash, its address and length, and its bytes in a string that may be half empty.
+  return peak + lists * (source.HasBytes() ? 5 + source.KeyBytes() / 4.0 : 1) + keys * kind.bytes_per_key;
 }
 
 double MemoryNeeded(const Plan& plan, const KeySource& source, Scale scale) {

@@ -58,6 +58,15 @@ RunningWork::RunningWork(std::shared_ptr<const JobInputs> inputs, Work work, dou
                   .on_failure = std::bind_front(&Exclusions::Add, &exclusions_)};
     timed.schedule.seed = inputs_->source.Seed();
     for (const Scenario& scenario : each.scenarios) timed.sets.push_back(Candidates(scenario));
+    for (const Scenario& scenario : each.scenarios) {
+      if (!inputs_->source.HasBytes()) break;
+      const auto alone = [&scenario](const BuiltDesign& design, Isa isa) {
+        return scenario.kernel_alone && design.spec->design->hash ? scenario.kernel_alone(design, isa)
+                                                                  : Variants();
+      };
+      timed.sets.push_back(Candidates(kernels_alone_.emplace_back(Scenario{alone})));
+      timed.sets.back().twin = {};
+    }
     timed.sets.push_back(loops);
     if (plan.unclear && !plan.trials) {
       timed.unclear = [this](const std::vector<Measurements>& sets) {
@@ -160,6 +169,16 @@ CandidateSet RunningWork::Candidates(const Scenario& scenario) const {
 std::vector<Measurements> RunningWork::Complete(std::vector<Measurements> sets) const {
   const Measurements loops = std::move(sets.back());
   sets.pop_back();
+  // With byte keys, the second half of the sets are the first half's kernels alone.
+  const size_t count = sets.size() / (inputs_->source.HasBytes() ? 2 : 1);
+  for (size_t set = count; set < sets.size(); ++set) {
+    for (size_t i = 0; i < sets[set].size(); ++i) {
+      Measurement& row = sets[set - count][i];
+      row.kernel_ns = sets[set][i].ns;
+      if (row.ns.value > row.kernel_ns.value) row.hash_ns = row.ns.value - row.kernel_ns.value;
+    }
+  }
+  sets.resize(count);
   for (Measurements& rows : sets) {
     std::erase_if(
         rows, [&](const Measurement& row) { return row.Failed() || exclusions_.wrong.contains(row.filter); });

@@ -47,6 +47,7 @@ class RunningWork {
   Exclusions& exclusions_;
   Progress& progress_;
   std::vector<BuiltDesign> built_;  // the twin last
+  std::deque<Scenario> kernels_alone_;
   std::deque<TimedCase> cases_;
 };
 

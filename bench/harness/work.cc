@@ -7,12 +7,16 @@
 #include <algorithm>
 
 #include "base/progress.h"
+#include "bench/harness/byte_keys.h"
 #include "bench/survey/machine.h"
 #include "filters/spelling.h"
 #include "measure/design_keys.h"
 
 namespace lb {
 namespace {
+
+// Of its budget. Some peers and engines round their size down to a power of two.
+constexpr double kLeastUsed = 0.8;
 
 // 0 where a plug-in keeps its memory to itself.
 uint64_t PageSize(const Filter& filter, Pages asked) {
@@ -79,9 +83,9 @@ TimingRow JobInputs::BlankRow(const std::string& filter) const {
           .keys = scale.keys,
           .workload = job->label,
           .seed = source.Seed(),
-          .hash_ns = hash_ns,
           .level = std::string(LevelOf(scale.bytes)),
-          .budget_bytes = scale.bytes};
+          .budget_bytes = scale.bytes,
+          .key_bytes = source.KeyBytes()};
 }
 
 TimingRow JobInputs::NoFilterRow() const {
@@ -127,12 +131,12 @@ void Examine(const JobInputs& inputs, BuiltDesign& built, std::span<const Part> 
   const FilterSpec& spec = *built.spec;
   const Filter& first = *built.parts.front();
   const size_t effort = std::max<size_t>(16384 / parts.size(), 32);
-  // Where the workload has hashed the keys itself, generated absent ones serve as hashes.
-  const auto in_form = [form = parts.front().keys.form](KeyList list) {
-    list.form = form;
-    return list;
+  // The workload may have hashed the keys itself.
+  const auto in_form = [&, form = parts.front().keys.form](const KeyList& list) {
+    return form == KeyForm::kHashed && list.form != form ? HashedAsDesign(spec.design, list.View()) : list;
   };
-  const KeyList others = in_form(inputs.source.Absent(effort, 0, inputs.AsBytes(spec)));
+  const bool as_bytes = parts.front().keys.form == KeyForm::kBytes;
+  const KeyList others = in_form(inputs.source.Absent(effort, 0, as_bytes));
   TimingRow& row = built.row = inputs.BlankRow(spec.label);
   row.tests_keys = spec.design->tests_keys;
   double held = 0;
@@ -144,11 +148,14 @@ void Examine(const JobInputs& inputs, BuiltDesign& built, std::span<const Part> 
     held += static_cast<double>(parts[i].keys.size());
     predicted += built.parts[i]->PredictedRate().value_or(NAN);
   }
-  if (inputs.AsBytes(spec)) {
-    row.hash = "own";
-    row.hash_ns = NAN;
-  }
+  if (inputs.AsBytes(spec)) row.hash = "own";
+  if (spec.design->hash && (inputs.AsBytes(spec) || !inputs.source.HasBytes()))
+    row.hash = spec.design->hash_name;
   row.bits_per_key = 8 * static_cast<double>(row.bytes) / held;
+  if (const double allowed = 8.0 * inputs.Budget(spec) / inputs.scale.keys;
+      (spec.design->own_isa || spec.design->for_study) && row.bytes < kLeastUsed * inputs.Budget(spec))
+    Warn(fmt::format("{} uses only {:.1f} of the {:.1f} bits per key that it was allowed", spec.label,
+                     8.0 * row.bytes / inputs.scale.keys, allowed));
   row.page_size = PageSize(first, inputs.plan.pages);
   row.k = first.K();
   row.parts = parts.size();
@@ -158,11 +165,10 @@ void Examine(const JobInputs& inputs, BuiltDesign& built, std::span<const Part> 
   if (!with_rate || !row.tests_keys) return;
 
   const AbsentQueries absent_keys = [&](uint64_t count, uint64_t from) {
-    return in_form(AbsentKeysOf(inputs.source, inputs.AsBytes(spec))(count, from));
+    return in_form(AbsentKeysOf(inputs.source, as_bytes)(count, from));
   };
   const AbsentQueries generated = [&](uint64_t count, uint64_t from) {
-    return in_form(
-        inputs.source.Absent(inputs.plan.generates_absent ? count : 0, from, inputs.AsBytes(spec)));
+    return in_form(inputs.source.Absent(inputs.plan.generates_absent ? count : 0, from, as_bytes));
   };
   const auto [rate, queries] = MeasureRate(built.parts, inputs.plan.isas.back(),
                                            absent ? absent : absent_keys, inputs.plan.rate_spread, generated);

@@ -27,7 +27,6 @@ using StoredKeys = std::array<std::optional<KeyList>, 2>;
 
 struct JobInputs : PlanStep {
   const KeySource& source;
-  double hash_ns = NAN;
   std::shared_ptr<StoredKeys> stored;
 
   // Whether a design is given the keys' bytes, and not hashes or integers.
@@ -58,6 +57,8 @@ struct Scenario {
   std::function<Variants(const BuiltDesign&, Isa)> variants;
   Candidate no_filter;  // optional; its row comes last
   Candidate dry_run;    // optional
+  // Optional: the same on keys that have been hashed already, for a design whose time includes hashing bytes.
+  std::function<Variants(const BuiltDesign&, Isa)> kernel_alone;
 };
 
 struct WorkCase {

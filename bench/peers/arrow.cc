@@ -99,7 +99,8 @@ struct Calls {
       .lookup = Lookup,
       .batches = {{"bulk-rechecked", Bulk<true>}, {"bulk-scalar", Bulk<false>}, {"single", Single}},
       .bytes = [](const void* self) { return sizeof(uint64_t) << Of(self).filter.log_num_blocks(); },
-      .destroy = [](void* self) { static_cast<Self*>(self)->~Self(); }};
+      .destroy = [](void* self) { static_cast<Self*>(self)->~Self(); },
+      .insert = Add};
 };
 
 const char* Create(void* memory, const linebench_request* request, linebench_filter* calls) {
@@ -118,7 +119,7 @@ const char* Create(void* memory, const linebench_request* request, linebench_fil
 constexpr linebench_design kDesign = {
     "arrow-bloom",
     "Arrow " ARROW_VERSION_STRING ": Acero's BlockedBloomFilter, 4 or 5 bits in a word, a power of two",
-    LINEBENCH_INTEGER_KEYS | LINEBENCH_HASHED_KEYS | LINEBENCH_THREAD_SAFE, Create};
+    LINEBENCH_INTEGER_KEYS | LINEBENCH_HASHED_KEYS | LINEBENCH_THREAD_SAFE | LINEBENCH_INSERTS, Create};
 
 }  // namespace
 

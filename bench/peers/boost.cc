@@ -53,7 +53,7 @@ struct Layout {
     return (request.budget_bytes / kLine * kLine - kUnused) * 8;
   }
   static double Rate(const linebench_request& request) {
-    return Filter<SuppliedHash>::fpr_for(request.keys, Bits(request));
+    return Filter<SuppliedHash>::fpr_for(request.expected_keys, Bits(request));
   }
 };
 
@@ -85,7 +85,8 @@ struct Calls {
             .lookup = Lookup,
             .batches = {{"bulk", Bulk}, {"single", Single}},
             .bytes = [](const void* filter) { return Of(filter).array().size(); },
-            .destroy = [](void* filter) { Of(filter).~Filter(); }};
+            .destroy = [](void* filter) { Of(filter).~Filter(); },
+            .insert = Add};
   }
 };
 
@@ -115,7 +116,8 @@ const char* CreateWithK(void* self, const linebench_request* request, linebench_
   return kCreate[index](self, request, filter);
 }
 
-constexpr uint32_t kFlags = LINEBENCH_INTEGER_KEYS | LINEBENCH_HASHED_KEYS | LINEBENCH_THREAD_SAFE;
+constexpr uint32_t kFlags =
+    LINEBENCH_INTEGER_KEYS | LINEBENCH_HASHED_KEYS | LINEBENCH_THREAD_SAFE | LINEBENCH_INSERTS;
 
 template <template <size_t> class L, size_t kMaxK>
 constexpr linebench_design WithK(const char* name, const char* summary) {
@@ -132,19 +134,26 @@ using Block64 = Layout<1, bloom::block<uint64_t, kK>>;
 template <size_t kK>
 using Block512 = Layout<1, bloom::block<uint64_t[8], kK>>;
 template <size_t kK>
+using Fast32 = Layout<1, bloom::fast_multiblock32<kK>>;
+template <size_t kK>
+using Fast64 = Layout<1, bloom::fast_multiblock64<kK>>;
+template <size_t kK>
+using Multiblock64 = Layout<1, bloom::multiblock<uint64_t, kK>>;
+template <size_t kK>
+using Fast32Stride1 = Layout<1, bloom::fast_multiblock32<kK>, 1>;
+template <size_t kK>
 using Fast64Stride1 = Layout<1, bloom::fast_multiblock64<kK>, 1>;
 
 #define SUMMARY(layout) "Boost.Bloom " BOOST_LIB_VERSION ": " layout
 
 constexpr linebench_design kDesigns[] = {
-    {"boost-fast32", SUMMARY("fast_multiblock32<8>"), kFlags, Create<Layout<1, bloom::fast_multiblock32<8>>>},
-    {"boost-fast64", SUMMARY("fast_multiblock64<8>"), kFlags, Create<Layout<1, bloom::fast_multiblock64<8>>>},
-    {"boost-fast32-stride1", SUMMARY("fast_multiblock32<8>, blocks starting at any byte"), kFlags,
-     Create<Layout<1, bloom::fast_multiblock32<8>, 1>>},
-    WithK<Fast64Stride1, 12>("boost-fast64-stride1",
+    WithK<Fast32, 13>("boost-fast32", SUMMARY("fast_multiblock32<k>")),
+    WithK<Fast64, 13>("boost-fast64", SUMMARY("fast_multiblock64<k>")),
+    WithK<Fast32Stride1, 13>("boost-fast32-stride1",
+                             SUMMARY("fast_multiblock32<k>, blocks starting at any byte")),
+    WithK<Fast64Stride1, 14>("boost-fast64-stride1",
                              SUMMARY("fast_multiblock64<k>, blocks starting at any byte")),
-    {"boost-multiblock64", SUMMARY("multiblock<uint64_t, 8>"), kFlags,
-     Create<Layout<1, bloom::multiblock<uint64_t, 8>>>},
+    WithK<Multiblock64, 13>("boost-multiblock64", SUMMARY("multiblock<uint64_t, k>")),
     WithK<Block64, 8>("boost-block64", SUMMARY("block<uint64_t, k>")),
     WithK<Block512, 12>("boost-block512", SUMMARY("block<uint64_t[8], k>")),
     WithK<Classic, 16>("boost-classic", SUMMARY("the classic Bloom filter")),

@@ -61,7 +61,8 @@ struct Calls {
       .batches = {{"single", Single}, {"bulk-hash", kHashed ? nullptr : BulkHash}},
       .bytes = [](const void* self) -> size_t { return Of(self).GetBitsetSize(); },
       .destroy = [](void* self) { static_cast<Self*>(self)->~Self(); },
-      .k = Filter::kBitsSetPerBlock};
+      .k = Filter::kBitsSetPerBlock,
+      .insert = Add};
 };
 
 const char* Create(void* memory, const linebench_request* request, linebench_filter* calls) {
@@ -81,7 +82,7 @@ const char* Create(void* memory, const linebench_request* request, linebench_fil
 
 constexpr linebench_design kDesign = {
     "parquet", CREATED_BY_VERSION ": BlockSplitBloomFilter, a power of two up to 128 MiB",
-    LINEBENCH_INTEGER_KEYS | LINEBENCH_HASHED_KEYS | LINEBENCH_THREAD_SAFE, Create};
+    LINEBENCH_INTEGER_KEYS | LINEBENCH_HASHED_KEYS | LINEBENCH_THREAD_SAFE | LINEBENCH_INSERTS, Create};
 
 }  // namespace
 

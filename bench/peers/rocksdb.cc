@@ -43,10 +43,15 @@ static_assert(sizeof(Self) <= LINEBENCH_SELF_BYTES);
 
 rocksdb::FilterBitsReader& ReaderOf(const void* self) { return *static_cast<const Self*>(self)->reader; }
 
-Slice BytesOf(const uint64_t& key) { return {reinterpret_cast<const char*>(&key), sizeof key}; }
+// An integer is its eight bytes.
+Slice BytesOf(const void* self, const uint64_t& key) {
+  if (static_cast<const Self*>(self)->request->key_kind != LINEBENCH_BYTE_KEYS)
+    return {reinterpret_cast<const char*>(&key), sizeof key};
+  return {linebench_key_bytes(key).data, linebench_key_bytes(key).size};
+}
 
 const char* Add(void* self, const uint64_t* keys, size_t count) try {
-  for (size_t i = 0; i < count; ++i) static_cast<Self*>(self)->builder->AddKey(BytesOf(keys[i]));
+  for (size_t i = 0; i < count; ++i) static_cast<Self*>(self)->builder->AddKey(BytesOf(self, keys[i]));
   return nullptr;
 } catch (const std::bad_alloc&) {
   return "out of memory";
@@ -68,11 +73,11 @@ const char* Finish(void* memory) try {
   return "out of memory";
 }
 
-bool Lookup(const void* self, uint64_t key) { return ReaderOf(self).MayMatch(BytesOf(key)); }
+bool Lookup(const void* self, uint64_t key) { return ReaderOf(self).MayMatch(BytesOf(self, key)); }
 
 void Single(const void* self, const uint64_t* keys, size_t count, uint8_t* answers) {
   rocksdb::FilterBitsReader& reader = ReaderOf(self);
-  for (size_t i = 0; i < count; ++i) answers[i] = reader.MayMatch(BytesOf(keys[i]));
+  for (size_t i = 0; i < count; ++i) answers[i] = reader.MayMatch(BytesOf(self, keys[i]));
 }
 
 void Batched(const void* self, const uint64_t* keys, size_t count, uint8_t* answers) {
@@ -81,7 +86,7 @@ void Batched(const void* self, const uint64_t* keys, size_t count, uint8_t* answ
   for (size_t i = 0; i < kMostBatch; ++i) pointers[i] = &slices[i];
   for (size_t first = 0; first < count; first += kMostBatch) {
     const size_t length = std::min(kMostBatch, count - first);
-    for (size_t i = 0; i < length; ++i) slices[i] = BytesOf(keys[first + i]);
+    for (size_t i = 0; i < length; ++i) slices[i] = BytesOf(self, keys[first + i]);
     ReaderOf(self).MayMatch(static_cast<int>(length), pointers, reinterpret_cast<bool*>(answers + first));
   }
 }
@@ -114,7 +119,7 @@ const rocksdb::FilterPolicy* NewBloom(double bits) { return rocksdb::NewBloomFil
 // At every level, flushes included.
 const rocksdb::FilterPolicy* NewRibbon(double bits) { return rocksdb::NewRibbonFilterPolicy(bits, -1); }
 
-constexpr uint32_t kFlags = LINEBENCH_INTEGER_KEYS | LINEBENCH_THREAD_SAFE;
+constexpr uint32_t kFlags = LINEBENCH_INTEGER_KEYS | LINEBENCH_BYTE_KEYS | LINEBENCH_THREAD_SAFE;
 
 constexpr linebench_design kDesigns[] = {
     {"rocksdb-bloom", "RocksDB 6.29: FastLocalBloom, one line a lookup; the time includes its hash", kFlags,

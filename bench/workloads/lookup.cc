@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "bench/harness/byte_keys.h"
 #include "bench/survey/machine.h"
 #include "bench/workloads/queries.h"
 #include "measure/caches.h"
@@ -59,6 +60,7 @@ struct Lookups {
   std::deque<ThreadGroup> groups;
   std::map<std::tuple<double, size_t, size_t, bool>, Queries>
       queries;  // by hit rate, filters, keys for each in turn, and form
+  std::map<std::pair<const Queries*, std::string>, Queries> hashed;  // by the hash's name too
   std::map<const BuiltDesign*, TimingRow> rows;
 
   size_t Count(const FilterSpec& spec) const {
@@ -75,18 +77,25 @@ struct Lookups {
   Queries& QueriesFor(const FilterSpec& spec, double hit_rate, const Calls& calls) {
     const size_t run = shape.part_bytes == 0 ? 1 : calls.batch;
     const std::tuple key(hit_rate, Count(spec), run, inputs.AsBytes(spec));
-    if (const auto made = queries.find(key); made != queries.end()) return made->second;
+    if (queries.contains(key)) return queries.at(key);
     const KeyList list =
         MakeQueries(inputs.source, Parts(spec), QueryCount(inputs.scale.bytes), hit_rate, shape.zipf, run);
-    return queries.try_emplace(key, list).first->second;
+    Queries& made = queries.try_emplace(key, list).first->second;
+    if (inputs.source.Narrow()) made.Narrow();
+    return made;
   }
 
-  Variants Tuned(double hit_rate, const Calls& calls, const BuiltDesign& design, Isa isa) {
+  Variants Tuned(double hit_rate, const Calls& calls, bool kernel_alone, const BuiltDesign& design, Isa isa) {
     const auto [known, fresh] = rows.try_emplace(&design, design.row);
     TimingRow& row = known->second;
     if (fresh && shape.zipf == 0 && shape.part_bytes == 0) AddExpectedMisses(*design.parts.front(), row);
     row.hit_rate = hit_rate;
-    return TunedLookups(row, design.Filters(), isa, QueriesFor(*design.spec, hit_rate, calls), calls);
+    Queries* asked = &QueriesFor(*design.spec, hit_rate, calls);
+    if (const std::pair key(asked, row.hash); kernel_alone) {
+      if (!hashed.contains(key)) hashed.try_emplace(key, HashedAsDesign(design.spec->design, asked->All()));
+      asked = &hashed.at(key);
+    }
+    return TunedLookups(row, design.Filters(), isa, *asked, calls);
   }
 };
 
@@ -114,7 +123,10 @@ std::vector<Work> LookupWork(const JobInputs& inputs, const LookupShape& shape) 
               DryLookups(lookups->QueriesFor(lookups->inputs.plan.filters.front(), hit_rate, calls), calls)};
         };
         work.cases.back().scenarios.push_back(
-            {std::bind_front(&Lookups::Tuned, lookups, hit_rate, calls), {}, {"", dry_run}});
+            {std::bind_front(&Lookups::Tuned, lookups, hit_rate, calls, false),
+             {},
+             {"", dry_run},
+             std::bind_front(&Lookups::Tuned, lookups, hit_rate, calls, true)});
       }
     }
   }

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <chrono>
 
+#include "bench/harness/byte_keys.h"
 #include "bench/harness/sample_rate.h"
 #include "bench/workloads/lsm_reads.h"
 #include "bench/workloads/queries.h"
 #include "filters/tune.h"
-#include "kernels/mix.h"
 #include "results/advice.h"
 
 namespace lb {
@@ -47,14 +47,6 @@ std::vector<LsmLevel> LevelsOf(const Job& job) {
   return levels;
 }
 
-// A read hashes its key once, so the filters hold hashes.
-KeyList HashesOf(Keys keys) {
-  KeyList hashes = {std::vector<uint64_t>(keys.size()),
-                    keys.form == KeyForm::kBytes ? keys.form : KeyForm::kHashed};
-  HashKeys(keys, hashes.values.data(), BestIsa());
-  return hashes;
-}
-
 std::vector<Part> FilesOf(Keys keys, const std::vector<LsmLevel>& levels, const std::vector<double>& bits) {
   std::vector<Part> files;
   size_t first = 0;
@@ -69,10 +61,9 @@ std::vector<Part> FilesOf(Keys keys, const std::vector<LsmLevel>& levels, const 
 
 // What the timed loop must count: one read and one file at a time, by the reference lookup if there is one.
 uint64_t PlainWastedReads(const std::vector<SortedRun>& runs, const std::vector<const Filter*>& filters,
-                          const LsmReads& reads, size_t count) {
-  const KeyList hashes = HashesOf(reads.keys.View().Slice(0, count));
+                          const LsmReads& reads, const KeyList& hashes) {
   uint64_t wasted = 0;
-  for (size_t i = 0; i < count; ++i) {
+  for (size_t i = 0; i < hashes.values.size(); ++i) {
     for (const SortedRun& run : std::span(runs).first(reads.routes[i].holder)) {
       const Filter* filter = filters.empty() ? nullptr : filters[run.FileAt(reads.routes[i].position)];
       const std::optional<bool> passes = filter != nullptr ? filter->Reference(hashes.values[i]) : true;
@@ -127,7 +118,8 @@ struct LsmCase {
   Calls calls;
   std::vector<SortedRun> runs = SortedRuns(LevelsOf(*inputs.job));
   std::map<bool, LsmReads> by_form;
-  std::map<std::tuple<const BuiltDesign*, Isa, size_t>, ReadTimes> times;  // by variant too
+  std::map<std::tuple<const BuiltDesign*, Isa, size_t, bool>, ReadTimes> times;  // by way too
+  std::map<std::string, KeyList> hashed;  // the reads' keys, by the hash's name
 
   LsmReads& Reads(bool as_bytes) {
     const std::vector<LsmLevel> levels = LevelsOf(*inputs.job);
@@ -137,9 +129,8 @@ struct LsmCase {
         .first->second;
   }
 
-  // A call for each key, and a call of each batch kernel for each file's keys. With no design, every file
-  // passes.
-  Variants VariantsOf(const BuiltDesign* design, Isa isa) {
+  // Each of LsmReader's ways. With no design, every file passes.
+  Variants VariantsOf(const BuiltDesign* design, Isa isa, bool kernel_alone = false) {
     const std::vector<const Filter*> filters =
         design != nullptr ? design->Filters() : std::vector<const Filter*>();
     const LookupKernels kernels = filters.empty() ? LookupKernels() : filters.front()->Kernels(isa);
@@ -154,12 +145,20 @@ struct LsmCase {
     const size_t pass = std::max<size_t>(4096 / calls.batch, 1) * calls.batch;
     Variants variants;
     std::vector<std::string> names;
-    for (size_t variant = 0; variant <= (calls.batch > 1 ? kernels.size() : 0); ++variant) {
-      const std::optional<size_t> kernel = variant > 0 ? std::optional(variant - 1) : std::nullopt;
-      row.kernel = names.emplace_back(kernel ? kernels[*kernel].name : "single calls");
+    const Design* hasher = design != nullptr ? design->spec->design : nullptr;
+    if (kernel_alone && !hashed.contains(row.hash))
+      hashed[row.hash] = HashedAsDesign(hasher, reads.keys.View());
+    const Keys keys = kernel_alone ? hashed[row.hash].View() : reads.keys.View();
+    for (size_t way = 0;
+         way < (calls.batch > 1 && design != nullptr ? LsmReader::kByFile + kernels.size() : 1); ++way) {
+      if (way == LsmReader::kInPairs && kernels.front().pairs == nullptr) continue;
+      row.kernel = names.emplace_back(way == LsmReader::kSingly    ? "single calls"
+                                      : way == LsmReader::kInPairs ? "pairs"
+                                                                   : kernels[way - LsmReader::kByFile].name);
       if (design != nullptr && !calls.pins.kernel.empty() && row.kernel != calls.pins.kernel) continue;
-      const auto reader = std::make_shared<LsmReader>(runs, filters, isa, reads, calls.batch, kernel);
-      ReadTimes& learnt = times[{design, isa, variant}];
+      const auto reader =
+          std::make_shared<LsmReader>(runs, hasher, filters, isa, reads, keys, calls.batch, way);
+      ReadTimes& learnt = times[{design, isa, way, kernel_alone}];
       const auto prepare = [=] {
         for (const Filter* filter : std::span(filters).first(std::min<size_t>(filters.size(), 1024)))
           Warm(*filter);
@@ -168,7 +167,8 @@ struct LsmCase {
       const auto check = [=, this, &reads, &learnt] {
         const LsmReader::Tally all = reader->Read(0, reads.routes.size());
         if (all.found != reads.hits ||
-            reader->Read(0, pass).wasted != PlainWastedReads(runs, filters, reads, pass)) {
+            reader->Read(0, pass).wasted !=
+                PlainWastedReads(runs, filters, reads, HashedAsDesign(hasher, keys.Slice(0, pass)))) {
           throw Failure(
               fmt::format("{}: the timed {} reads miscount, so it gets no time", row.filter, row.isa));
         }
@@ -181,7 +181,7 @@ struct LsmCase {
                           .check = check,
                           .finish = [=, this, &learnt] { learnt.ClockSomeCalls(*reader, calls.batch); },
                           .describe = std::bind_front(&ReadTimes::Describe, &learnt),
-                          .prefetch = kernel ? Prefetch::kL1 : Prefetch::kOff,
+                          .prefetch = way != LsmReader::kSingly ? Prefetch::kL1 : Prefetch::kOff,
                           .memory = MemoryOf(filters)});
     }
     if (variants.empty()) throw NoSuchKernel(calls.pins, names);
@@ -194,13 +194,15 @@ struct LsmFiles {
   const JobInputs& inputs;
   std::string split;
   std::vector<LsmLevel> levels = LevelsOf(*inputs.job);
-  std::map<bool, KeyList> hashes;
+  std::map<std::pair<bool, std::string>, KeyList>
+      hashes;                                       // a read hashes its key once, so the filters hold hashes
   std::map<std::string, std::vector<double>> bits;  // by design, then by level
   std::vector<StoreLevel> built;
 
   std::vector<Part> Divide(const FilterSpec& spec) {
     const bool as_bytes = inputs.AsBytes(spec);
-    if (!hashes.contains(as_bytes)) hashes[as_bytes] = HashesOf(inputs.Stored(as_bytes));
+    const std::pair hash(as_bytes, spec.design->hash_name);
+    if (!hashes.contains(hash)) hashes[hash] = HashedAsDesign(spec.design, inputs.Stored(as_bytes));
     // In thousandths, so that the figure that is printed gives the same filters.
     const double even = std::floor(8000.0 * inputs.Budget(spec) / inputs.scale.keys + 1e-6) / 1000;
     const auto rate = [&](const LsmLevel& level, double tried) {
@@ -212,7 +214,7 @@ struct LsmFiles {
                          : split == "even" ? std::vector(levels.size(), even)
                                            : BestBitsByLevel(levels, even, rate);
     }
-    return FilesOf(hashes[as_bytes].View(), levels, bits[spec.label]);
+    return FilesOf(hashes[hash].View(), levels, bits[spec.label]);
   }
 
   void Describe(const BuiltDesign& design, const std::string& workload) {
@@ -242,7 +244,9 @@ Work SplitWork(const JobInputs& inputs, const std::string& split, const std::str
             files->Describe(design, reads->label);
             return reads->VariantsOf(&design, isa);
           },
-          {"none", [reads] { return reads->VariantsOf(nullptr, reads->inputs.plan.isas.back()); }}};
+          {"none", [reads] { return reads->VariantsOf(nullptr, reads->inputs.plan.isas.back()); }},
+          {},
+          [reads](const BuiltDesign& design, Isa isa) { return reads->VariantsOf(&design, isa, true); }};
       work.cases.push_back({{scenario}});
     }
   }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "bench/harness/byte_keys.h"
 #include "bench/workloads/queries.h"
-#include "kernels/mix.h"
 
 namespace lb {
 namespace {
@@ -79,22 +79,28 @@ LsmReads::LsmReads(const KeySource& source, const std::vector<SortedRun>& runs, 
     keys.values[i] = reads[i].second;
   }
   repeats = MeanRepeats(keys.values);
+  keys = Packed(std::move(keys));
 }
 
-LsmReader::LsmReader(std::vector<SortedRun> runs, const std::vector<const Filter*>& filters, Isa isa,
-                     LsmReads& reads, size_t batch, std::optional<size_t> variant)
+LsmReader::LsmReader(std::vector<SortedRun> runs, const Design* design,
+                     const std::vector<const Filter*>& filters, Isa isa, LsmReads& reads, Keys keys,
+                     size_t batch, size_t way)
     : runs_(std::move(runs)),
+      design_(design),
       isa_(isa),
       reads_(reads),
-      by_file_(variant.has_value()),
-      form_(reads.keys.form == KeyForm::kBytes ? KeyForm::kBytes : KeyForm::kHashed),
+      keys_(keys),
+      way_(way),
+      form_(HashedAsDesign(design, keys.Slice(0, 1)).form),
+      views_(batch),
       hashes_(batch),
       routes_(batch),
       answers_(batch, 1) {
   for (const Filter* filter : filters) {
     const LookupKernels kernels = filter->Kernels(isa);
-    const LookupKernel& kernel = kernels[std::min(variant.value_or(0), kernels.size() - 1)];
+    const LookupKernel& kernel = kernels[std::min(way - std::min<size_t>(way, kByFile), kernels.size() - 1)];
     files_.push_back({filter->View(), kernel.batch, kernel.OneFor(form_)});
+    pairs_.push_back(kernel.pairs);
   }
 }
 
@@ -105,7 +111,18 @@ void LsmReader::Ask(const SortedRun& sorted_run, size_t count) {
   const LsmReads::Route* const routes = routes_.data();
   const uint64_t* const hashes = hashes_.data();
   uint8_t* const answers = answers_.data();
-  if (!by_file_) {
+  if (way_ == kInPairs) {
+    const void** const views = views_.data();
+    // A level's files nearly always share one layout, and so one call.
+    for (size_t first = 0, end = 0; first < count; first = end) {
+      const auto pairs = pairs_[run.FileAt(routes[first].position)];
+      for (size_t file = 0; end < count && pairs_[file = run.FileAt(routes[end].position)] == pairs; ++end)
+        __builtin_prefetch(views[end] = files[file].view);
+      pairs(views + first, {{hashes + first, end - first}, form_}, answers + first);
+    }
+    return;
+  }
+  if (way_ == kSingly) {
     for (size_t i = 0; i < count; ++i) {
       const LookupLoop::Target& file = files[run.FileAt(routes[i].position)];
       answers[i] = file.one(file.view, hashes[i]);
@@ -124,7 +141,7 @@ LsmReader::Tally LsmReader::Read(size_t first, size_t count) {
   Tally tally;
   const size_t batch = hashes_.size();
   for (size_t at = first; at < first + count; at += batch) {
-    HashKeys(reads_.keys.View().Slice(at, batch), hashes_.data(), isa_);
+    HashAsDesign(design_, keys_.Slice(at, batch), hashes_.data(), isa_);
     std::copy_n(&reads_.routes[at], batch, routes_.data());
     size_t pending = batch;
     for (uint32_t run = 0; run < runs_.size() && pending > 0; ++run) {

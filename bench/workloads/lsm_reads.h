@@ -45,9 +45,13 @@ class LsmReader {
     uint64_t found = 0;
   };
 
-  // Without a `variant` of the batch kernel, each key is a call of its own.
-  LsmReader(std::vector<SortedRun> runs, const std::vector<const Filter*>& filters, Isa isa, LsmReads& reads,
-            size_t batch, std::optional<size_t> variant);
+  // A call for each key; one for all the keys, each with its file; or from here on, a batch kernel for each
+  // file.
+  enum Way : uint8_t { kSingly, kInPairs, kByFile };
+
+  // A read hashes its key once, as `design` does. `keys` are the reads', or their hashes.
+  LsmReader(std::vector<SortedRun> runs, const Design* design, const std::vector<const Filter*>& filters,
+            Isa isa, LsmReads& reads, Keys keys, size_t batch, size_t way);
 
   // `first` is a multiple of the batch.
   Tally Read(size_t first, size_t count);
@@ -59,10 +63,14 @@ class LsmReader {
 
   std::vector<SortedRun> runs_;
   std::vector<LookupLoop::Target> files_;
+  std::vector<decltype(LookupKernel::pairs)> pairs_;  // of each file
+  const Design* design_;
   Isa isa_;
   LsmReads& reads_;
-  bool by_file_;
+  Keys keys_;
+  size_t way_;
   KeyForm form_;
+  std::vector<const void*> views_;
   // Of the reads of one batch that have not found their key yet.
   std::vector<uint64_t> hashes_;
   std::vector<LsmReads::Route> routes_;

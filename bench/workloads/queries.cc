@@ -33,7 +33,7 @@ KeyList MakeQueries(const KeySource& source, std::span<const Part> parts, size_t
     values[i] = held.values[ZipfBelow(random, held.size(), zipf)];
     --hits;
   }
-  return queries;
+  return Packed(std::move(queries));
 }
 
 }  // namespace lb

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/progress.h"
 #include "base/units.h"
 #include "bench/harness/work.h"
 #include "filters/tune.h"
+#include "measure/cpus.h"
 
 namespace lb {
 namespace {
@@ -47,12 +49,18 @@ class Updates {
   }
 
   void Pass() {
-    for (const auto& filter : filters_) {
-      for (size_t first = held_ - timed_; first < held_; first += calls_.batch) {
-        const Keys some = keys_.View().Slice(first, std::min(calls_.batch, held_ - first));
-        deletes_ ? filter->Delete(some) : Insert(*filter, some);
+    const size_t threads = calls_.threads->size();
+    calls_.threads->Run([&](size_t thread) {
+      const size_t end = held_ - timed_ * thread / threads;
+      for (const auto& filter : filters_) {
+        for (size_t first = held_ - timed_ * (thread + 1) / threads; first < end; first += calls_.batch) {
+          const Keys some = keys_.View().Slice(first, std::min(calls_.batch, end - first));
+          deletes_      ? filter->Delete(some)
+          : threads > 1 ? filter->InsertConcurrently(some)
+                        : Insert(*filter, some);
+        }
       }
-    }
+    });
   }
 
   void Check() {
@@ -75,6 +83,7 @@ class Updates {
     row_.mode = ModeName(calls_.mode);
     row_.batch = calls_.batch;
     row_.load = load_;
+    row_.threads = calls_.threads->size();
   }
 
   void Finish() {
@@ -120,6 +129,10 @@ class Updates {
 
 Variants UpdateVariants(const JobInputs& inputs, double load, const Calls& calls, const BuiltDesign& design,
                         Isa isa) {
+  if (calls.threads->size() > 1 && !design.spec->design->inserts_concurrently) {
+    Warn(design.spec->label + " takes inserts from one thread only");
+    return {};
+  }
   const auto updates =
       std::make_shared<Updates>(inputs, *design.spec, isa, inputs.job->kind->op == "delete", load, calls);
   return {{.row = {.filter = design.spec->label},
@@ -130,14 +143,29 @@ Variants UpdateVariants(const JobInputs& inputs, double load, const Calls& calls
            .finish = [=] { updates->Finish(); },
            .describe = [=](TimingRow& row) { row = updates->Row(); },
            .once = true,
-           .prefetch = Prefetch::kL1}};
+           .prefetch = Prefetch::kL1,
+           .threads = calls.threads}};
 }
 
 std::vector<Work> UpdateWork(const JobInputs& inputs) {
+  std::vector<std::shared_ptr<ThreadGroup>> groups;
+  for (const uint64_t threads :
+       inputs.job->kind->Uses(WorkloadKind::kThreads) ? inputs.plan.threads : std::vector<uint64_t>{1}) {
+    std::vector<int> cpus = CpusFrom(CurrentCpu());
+    cpus.resize(threads);
+    groups.push_back(std::make_shared<ThreadGroup>(cpus));
+  }
   Work work;
   for (const double load : inputs.plan.loads.empty() ? std::vector{0.5, 0.75, 0.9} : inputs.plan.loads) {
-    for (const Calls& calls : inputs.CallStyles(4096, false))
-      work.cases.push_back({{{std::bind_front(UpdateVariants, std::cref(inputs), load, calls)}}, true});
+    for (Calls calls : inputs.CallStyles(4096, false)) {
+      for (const auto& group : groups) {
+        calls.threads = group.get();
+        const auto variants = [&inputs, load, calls, group](const BuiltDesign& design, Isa isa) {
+          return UpdateVariants(inputs, load, calls, design, isa);
+        };
+        work.cases.push_back({{{variants}}, true});
+      }
+    }
   }
   return {work};
 }
@@ -147,7 +175,8 @@ WorkloadKind UpdateOperation(const std::string& op, bool Design::*needs) {
       .op = op,
       .name = op,
       .summary = fmt::format("{}s at each --load, a share of the slots or else of the keys sized for", op),
-      .uses = WorkloadKind::kModes | WorkloadKind::kBatches | WorkloadKind::kLoads,
+      .uses = WorkloadKind::kModes | WorkloadKind::kBatches | WorkloadKind::kLoads |
+              (op == "insert" ? WorkloadKind::kThreads : 0),
       .needs = needs,
       .needs_text = fmt::format("takes no {}s", op),
       .builds_every_round = true,

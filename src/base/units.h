@@ -51,4 +51,7 @@ bool SameLetters(std::string_view a, std::string_view b);
 // Control characters become '?', so that a user's text cannot break a line or steer a terminal.
 std::string Printable(std::string_view text);
 
+// A text as one word of a shell command.
+std::string ShellWord(std::string_view text);
+
 }  // namespace lb

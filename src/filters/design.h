@@ -81,10 +81,17 @@ struct Design {
   bool thread_safe = true;         // for readers
   bool own_isa = false;            // compiled once, so Kernels ignores its argument
   double build_bytes_per_key = 0;  // working memory beyond the keys and the filter
-  bool for_study = false;          // a step towards another design, and so no default candidate for advice
+  bool for_study =
+      false;  // a step towards another design, or an engine's own; so no default candidate for advice
   bool merges = false;
   bool counts_by_fill = false;  // and its build takes repeated keys, which set no further bits
   bool declares_trace = false;  // its `traced` kernels give their author's list, and do not watch loads
+  bool inserts_concurrently = false;
+  // Optional: turns keys into what its kernels take as KeyForm::kHashed, where that is not HashKeys.
+  std::function<void(Keys keys, uint64_t* hashes)> hash;
+  std::string hash_name;
+  // Settings other than the defaults that can be the best for some request, as in "arity=4".
+  std::vector<std::string> variants;
 };
 
 // A design with its parameters settled: what `--filter threshold-carry:z=0.75` names.

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "filters/memory.h"
-#include "kernels/kernel.h"
+#include "kernels/hash.h"
 
 namespace lb {
 
@@ -37,6 +37,8 @@ class Filter {
   // model is slow or reads them must override it.
   virtual std::vector<Region> Memory() const { return Regions(); }
 
+  // What Reference takes for a key.
+  virtual uint64_t Hash(uint64_t key, KeyForm form) const { return HashOf(key, form); }
   // The plain lookup that every kernel must agree with.
   virtual std::optional<bool> Reference(uint64_t /*hash*/) const { return std::nullopt; }
   // The false-positive rate that the design's model gives for this build.
@@ -49,6 +51,12 @@ class Filter {
 
   // Only if the design `takes_inserts`. Throws Failure when full; keys held before stay held.
   virtual void Insert(Keys /*keys*/) { throw Failure("this filter takes no keys after its build"); }
+
+  // Only if the design `inserts_concurrently`: several threads may call it at once, and nothing else
+  // meanwhile.
+  virtual void InsertConcurrently(Keys /*keys*/) {
+    throw Failure("this filter takes inserts from one thread only");
+  }
 
   // Only if the design `takes_deletes`. Each key must be held; one that was inserted twice stays held once.
   virtual void Delete(Keys /*keys*/) { throw Failure("this filter takes no deletes"); }

@@ -22,6 +22,7 @@ Design FuseDesign();
 Design RibbonDesign();
 Design QuotientDesign();
 Design BloomStackDesign();
+std::vector<Design> EngineDesigns();
 std::vector<Design> RangeDesigns();
 Design FloorDesign();
 
@@ -34,6 +35,7 @@ std::deque<Design>& Registry() {
     all.insert(all.end(), {ThresholdInlineDesign(), ThresholdSolvedDesign(), TwoChoiceDesign(),
                            CuckooDesign(), PrefixDesign(), VectorQuotientDesign(), FuseDesign(),
                            RibbonDesign(), QuotientDesign(), BloomStackDesign()});
+    std::ranges::move(EngineDesigns(), std::back_inserter(all));
     std::ranges::move(RangeDesigns(), std::back_inserter(all));
     all.push_back(FloorDesign());
     return all;
@@ -50,6 +52,16 @@ const Design& AddDesign(Design design) {
     throw BadInput(fmt::format("there is already a filter named '{}'", design.name));
   }
   return Registry().emplace_back(std::move(design));
+}
+
+std::vector<std::string> Contenders(const std::function<bool(const Design&)>& able) {
+  std::vector<std::string> names;
+  for (const Design& design : Designs()) {
+    if (!design.tests_keys || design.answers_ranges || design.for_study || (able && !able(design))) continue;
+    names.push_back(design.name);
+    for (const std::string& variant : design.variants) names.push_back(design.name + ":" + variant);
+  }
+  return names;
 }
 
 FilterSpec ParseFilter(std::string_view text) {

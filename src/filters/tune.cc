@@ -86,6 +86,21 @@ void Tuned::Lookup(const Filter& filter, Keys keys, uint8_t* answers, size_t bat
   }
 }
 
+void LookUp32(void (*batch)(const void*, const Batch&), const void* view, std::span<const uint32_t> keys,
+              KeyForm form, uint8_t* answers, Prefetch prefetch) {
+  // Long enough to hide a kernel's start, and short enough to leave most of L1 to the filter.
+  constexpr size_t kPiece = 1024;
+  uint64_t wide[kPiece];
+  for (size_t first = 0; first < keys.size(); first += kPiece) {
+    const size_t count = std::min(kPiece, keys.size() - first);
+    size_t i = 0;
+    // A fixed length, which compilers turn into vector instructions.
+    for (; i + 8 <= count; i += 8) std::copy_n(&keys[first + i], 8, wide + i);
+    std::copy_n(keys.data() + first + i, count - i, wide + i);
+    batch(view, {{{wide, count}, form}, answers + first, prefetch});
+  }
+}
+
 std::string PrefetchName(Prefetch prefetch) {
   if (prefetch.into == Prefetch::kOff) {
     return prefetch.distance > 16 ? fmt::format("off+{}", prefetch.distance) : "off";

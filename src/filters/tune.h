@@ -16,6 +16,10 @@ struct Tuned {
   void Lookup(const Filter& filter, Keys keys, uint8_t* answers, size_t batch = SIZE_MAX) const;
 };
 
+// Answers 32-bit keys as their 64-bit values, by widening a piece at a time.
+void LookUp32(void (*batch)(const void*, const Batch&), const void* view, std::span<const uint32_t> keys,
+              KeyForm form, uint8_t* answers, Prefetch prefetch);
+
 // "off", "L1+64", "L2+128"; "off+64" only computes addresses that many keys ahead, and "L1+32x3" repeats.
 std::string PrefetchName(Prefetch prefetch);
 

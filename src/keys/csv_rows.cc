@@ -15,8 +15,8 @@ constexpr unsigned char kLenientCsv = CSV_REPALL_NL | CSV_EMPTY_IS_NULL;
 constexpr unsigned char kStrictCsv = kLenientCsv | CSV_STRICT | CSV_STRICT_FINI;
 }  // namespace
 
-CsvRows::CsvRows(std::string_view text, std::string separator, const KeyFileSpec& spec)
-    : separator_(std::move(separator)), spec_(spec), rest_(text) {
+CsvRows::CsvRows(std::string_view text, std::string separator, const KeyFileSpec& spec, size_t lines_before)
+    : separator_(std::move(separator)), spec_(spec), rest_(text), lines_(lines_before) {
   csv_init(&parser_, kStrictCsv);
   csv_set_delim(&parser_, separator_.size() == 1 ? separator_[0] : 0);
   // Its buffer grows by this much at a time, and a stray quote can make one cell of a whole file.

@@ -30,7 +30,7 @@ struct CsvRow {
 class CsvRows {
  public:
   // `separator` is one character or kBlanks. `spec` says what quotes and comments are, and must outlive this.
-  CsvRows(std::string_view text, std::string separator, const KeyFileSpec& spec);
+  CsvRows(std::string_view text, std::string separator, const KeyFileSpec& spec, size_t lines_before = 0);
   CsvRows(const CsvRows&) = delete;
   CsvRows& operator=(const CsvRows&) = delete;
   ~CsvRows() { csv_free(&parser_); }
@@ -55,7 +55,7 @@ class CsvRows {
   csv_parser parser_{};
   std::string_view rest_;
   CsvRow row_;
-  size_t lines_ = 0;
+  size_t lines_;
   bool row_ended_ = false;
   bool broken_ = false;
 };

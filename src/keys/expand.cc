@@ -118,6 +118,8 @@ Expander ExpanderOf(std::string_view bytes) {
 
 }  // namespace
 
+bool IsCompressed(std::string_view head) { return ExpanderOf(head) != nullptr; }
+
 std::string Expand(std::string bytes, const std::string& path, size_t most_bytes) {
   for (int layers = 0; const Expander expand = ExpanderOf(bytes); ++layers) {
     if (layers == kMostLayers)

@@ -106,6 +106,12 @@ uint64_t CountDistinct(std::vector<T> values, Key key) {
 
 }  // namespace
 
+std::optional<uint64_t> IntegerSpelledBy(std::string_view text) {
+  const ParsedInteger integer = ParseInteger(Unquoted(Unpadded(text)));
+  if (!integer.Exact() || (integer.negative && integer.magnitude > uint64_t{1} << 63)) return std::nullopt;
+  return integer.negative ? 0 - integer.magnitude : integer.magnitude;
+}
+
 std::optional<uint64_t> IntegerToHash(const KeyFile& file, size_t i) {
   if (file.IsArray()) return file.Integer(i);
   const std::string_view field = Unpadded(file.Texts()[i]);

@@ -20,4 +20,7 @@ std::vector<uint64_t> ReadIntegers(const KeyFileSpec& spec, FileSummary* summary
 // pairs.
 std::vector<Range> ReadRanges(KeyFileSpec spec, FileSummary* summary = nullptr);
 
+// What IntegerToHash gives for a text, or nothing where it would refuse it.
+std::optional<uint64_t> IntegerSpelledBy(std::string_view text);
+
 }  // namespace lb

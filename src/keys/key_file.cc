@@ -25,24 +25,6 @@ constexpr size_t kSampleBytes = 4096;
 // A value's view, its hash and place, and their sorted copies.
 constexpr size_t kBytesPerValue = 56;
 
-// Without a mark, UTF-16 and UTF-32 show as zero bytes beside every line end, or in every other place.
-bool IsWide(std::string_view text) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.starts_with("\0\0\xFE\xFF"sv)) {
-    return true;
-  }
-  const std::string_view head = text.substr(0, kSampleBytes);
-  size_t zeros[2] = {};
-  size_t ends = 0;
-  size_t padded_ends = 0;
-  for (size_t i = 0; i < head.size(); ++i) {
-    zeros[i % 2] += head[i] == 0;
-    ends += head[i] == '\n';
-    padded_ends += head[i] == '\n' && (i ^ 1) < head.size() && head[i ^ 1] == 0;
-  }
-  return text.size() % 2 == 0 &&
-         (ends > 0 ? padded_ends == ends : 4 * std::max(zeros[0], zeros[1]) > head.size());
-}
-
 bool HasControlBytes(std::string_view bytes) {
   return std::ranges::any_of(bytes.substr(0, kSampleBytes), [](unsigned char c) {
     return c != 0 && std::iscntrl(c) != 0 && std::isspace(c) == 0;
@@ -104,12 +86,43 @@ struct Suspects {
 
 }  // namespace
 
+// Without a mark, UTF-16 and UTF-32 show as zero bytes beside every line end, or in every other place.
+bool IsWide(std::string_view text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.starts_with("\0\0\xFE\xFF"sv)) {
+    return true;
+  }
+  const std::string_view head = text.substr(0, kSampleBytes);
+  size_t zeros[2] = {};
+  size_t ends = 0;
+  size_t padded_ends = 0;
+  for (size_t i = 0; i < head.size(); ++i) {
+    zeros[i % 2] += head[i] == 0;
+    ends += head[i] == '\n';
+    padded_ends += head[i] == '\n' && (i ^ 1) < head.size() && head[i ^ 1] == 0;
+  }
+  return text.size() % 2 == 0 &&
+         (ends > 0 ? padded_ends == ends : 4 * std::max(zeros[0], zeros[1]) > head.size());
+}
+
+ParsedInteger ParseId(std::string_view text, bool in_table) {
+  text = Trimmed(text);
+  const size_t comma = text.find(',');
+  if (comma == std::string_view::npos) return ParseInteger(text);
+  const ParsedInteger integer = ParseInteger(std::string(text).replace(comma, 1, "."));
+  // On a line of its own, 5,0 may as well be two cells.
+  return in_table || integer.form == ParsedInteger::kRounded ? integer : ParsedInteger();
+}
+
+std::string IdText(const ParsedInteger& id) {
+  return fmt::format("{}{}", id.negative && id.magnitude != 0 ? "-" : "", id.magnitude);
+}
+
 bool KeyFileSpec::IsComment(std::string_view line) const {
   return !comment.empty() && (line.starts_with(comment) || Trimmed(line).starts_with(comment));
 }
 
 KeyFile::KeyFile(KeyFileSpec spec) : spec_(std::move(spec)) {
-  if (!spec_.columns.empty() || !spec_.separator.empty() || spec_.quotes) spec_.format = KeyFormat::kCsv;
+  if (spec_.IsTable()) spec_.format = KeyFormat::kCsv;
   // A string that grows holds its old bytes and twice as many for a moment.
   const size_t most_bytes = std::min(kMostBytes, spec_.memory / 3);
   bytes_ =
@@ -213,20 +226,7 @@ void KeyFile::ReadTable() {
   CsvRows rows(bytes_, layout.separator, spec_);
   while (rows.Next()) {
     const CsvRow& row = rows.Row();
-    if (const size_t hidden = spec_.quotes ? 0 : RowsInQuotes(row, layout); hidden != 0) {
-      throw BadInput(
-          fmt::format("{0}:{1}: a quoted cell runs over {2} lines that look like rows; {3} none reads them "
-                      "as rows, and {3} csv as one cell",
-                      spec_.path, row.line, hidden, spec_.QuotesFlag()));
-    }
-    if (row.line < layout.first_line || (layout.header_may_repeat && row.cells == layout.header->cells))
-      continue;
-    if (row.Extent() > layout.width) {
-      throw BadInput(
-          fmt::format("{}:{}: the row has {} cells and the table {}; put quotes around a cell that holds the "
-                      "separator, or give another to {}",
-                      spec_.path, row.line, row.Extent(), layout.width, spec_.SeparatorFlag()));
-    }
+    if (!IsDataRow(row, layout, spec_)) continue;
     const bool lacks = std::ranges::any_of(layout.columns, [&](size_t i) { return row.Cell(i).empty(); });
     ends_in_total = !lacks && IsTotal(row.cells[0], first_above);
     first_above = row.cells[0];
@@ -237,12 +237,7 @@ void KeyFile::ReadTable() {
     table_lines_.push_back(row.line);
     RequireRoom(ends.size());
   }
-  if (rows.Broken()) {
-    throw BadInput(
-        fmt::format("{}:{}: a quoted cell is not closed, or holds a quote that is not doubled; {} none reads "
-                    "quotes as text",
-                    spec_.path, rows.Row().line, spec_.QuotesFlag()));
-  }
+  if (rows.Broken()) throw BrokenQuotes(rows.Row(), spec_);
   if (ends_in_total) {
     summary_.doubts.push_back(
         fmt::format("{}:{}: the last row is a total, and is left out", spec_.path, table_lines_.back()));
@@ -274,14 +269,7 @@ void KeyFile::ReadTable() {
 // Spreadsheets and data frames hold ids as floats, and save them so.
 void KeyFile::RestoreIntegers() {
   const bool table = Format() == KeyFormat::kCsv;
-  const auto parse = [&](std::string_view text) {
-    text = Trimmed(text);
-    const size_t comma = text.find(',');
-    if (comma == std::string_view::npos) return ParseInteger(text);
-    const ParsedInteger integer = ParseInteger(std::string(text).replace(comma, 1, "."));
-    // On a line of its own, 5,0 may as well be two cells.
-    return table || integer.form == ParsedInteger::kRounded ? integer : ParsedInteger();
-  };
+  const auto parse = [&](std::string_view text) { return ParseId(text, table); };
   Suspects others;
   size_t floats = 0;
   for (size_t i = 0; i < texts_.size(); ++i) {
@@ -305,8 +293,7 @@ void KeyFile::RestoreIntegers() {
     }
     if (integer.form != ParsedInteger::kFloat || !integers_) continue;
     // In place, since the float has all these digits and more.
-    const std::string digits =
-        fmt::format("{}{}", integer.negative && integer.magnitude != 0 ? "-" : "", integer.magnitude);
+    const std::string digits = IdText(integer);
     std::ranges::copy(digits, bytes_.begin() + (texts_[i].data() - bytes_.data()));
     texts_[i] = texts_[i].substr(0, digits.size());
   }

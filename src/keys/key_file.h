@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/units.h"
+
 namespace lb {
 
 enum class KeyFormat : uint8_t { kLines, kCsv, kU64, kU32, kSosd };
@@ -32,6 +34,9 @@ struct KeyFileSpec {
   // Whether 10001.0 is the key 10001. Queries must follow their keys; by default the values decide.
   std::optional<bool> integers;
 
+  bool IsTable() const {
+    return format == KeyFormat::kCsv || !columns.empty() || !separator.empty() || quotes;
+  }
   bool IsComment(std::string_view line) const;
 
   // The flags that set these, for messages.
@@ -101,6 +106,14 @@ class KeyFile {
   size_t width_ = 0;  // bytes of each of the array's integers
   bool integers_ = false;
 };
+
+// Whether a text is UTF-16 or UTF-32.
+bool IsWide(std::string_view text);
+
+// A line or a cell as an integer, which a spreadsheet or a data frame may have saved as a float; and its
+// plain digits.
+ParsedInteger ParseId(std::string_view text, bool in_table);
+std::string IdText(const ParsedInteger& id);
 
 // Why ParsedInteger::kRounded is refused.
 inline constexpr std::string_view kRoundedId =

@@ -4,10 +4,15 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <filesystem>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "base/error.h"
+#include "base/sort.h"
+#include "kernels/hash.h"
 #include "keys/generated.h"
 #include "keys/integer_file.h"
 
@@ -42,34 +47,43 @@ Entries ReadEntries(const KeyFile& file, const KeyFileSpec& spec, Hash hash) {
 // Returns the distinct values in order, and keeps only the first entry of each, in the file's order: a
 // builder fed in hash order would write its filter from end to end, and look faster than it is.
 std::vector<uint64_t> DropRepeats(Entries& entries) {
-  std::ranges::stable_sort(entries, {}, &FileEntry::value);
-  const auto same = [](const FileEntry& a, const FileEntry& b) { return a.value == b.value; };
-  entries.erase(std::unique(entries.begin(), entries.end(), same), entries.end());
   std::vector<uint64_t> sorted(entries.size());
   std::ranges::transform(entries, sorted.begin(), &FileEntry::value);
-  std::ranges::sort(entries, {}, &FileEntry::row);
+  sorted = SortedDistinct(std::move(sorted));
+  if (sorted.size() == entries.size()) return sorted;
+  std::vector<bool> seen(sorted.size());
+  std::erase_if(entries, [&](const FileEntry& entry) {
+    auto met = seen[std::ranges::lower_bound(sorted, entry.value) - sorted.begin()];
+    const bool before = met;
+    met = true;
+    return before;
+  });
   return sorted;
 }
 
-std::string_view BytesOf(const uint64_t& integer) {
-  static_assert(std::endian::native == std::endian::little);
-  return {reinterpret_cast<const char*>(&integer), sizeof integer};
+// `append` adds the bytes of the key that a value stands for.
+KeyList ByteKeys(std::vector<uint64_t> values,
+                 const std::function<void(uint64_t value, std::string& text)>& append) {
+  const auto held = std::make_shared<std::pair<std::string, std::vector<std::string_view>>>();
+  auto& [bytes, texts] = *held;
+  for (uint64_t& value : values) {
+    append(value, bytes);
+    value = bytes.size();
+  }
+  texts.reserve(values.size());
+  for (size_t start = 0; uint64_t & value : values) {
+    texts.push_back(std::string_view(bytes).substr(start, value - start));
+    start = std::exchange(value, reinterpret_cast<uint64_t>(&texts.back()));
+  }
+  return {std::move(values), KeyForm::kBytes, held};
 }
 
-KeyList FromIntegers(std::vector<uint64_t> integers, Hash hash, bool as_bytes) {
-  if (as_bytes) {
-    const auto held = std::make_shared<std::pair<std::vector<uint64_t>, std::vector<std::string_view>>>();
-    held->first = integers;
-    held->second.resize(integers.size());
-    for (size_t i = 0; i < integers.size(); ++i) {
-      held->second[i] = BytesOf(held->first[i]);
-      integers[i] = reinterpret_cast<uint64_t>(&held->second[i]);
-    }
-    return {std::move(integers), KeyForm::kBytes, held};
-  }
-  if (OfIntegers(hash)) return {std::move(integers), hash == Hash::kMix ? KeyForm::kRaw : KeyForm::kFolded};
-  for (uint64_t& integer : integers) integer = HashBytes(hash, BytesOf(integer));
-  return {std::move(integers), KeyForm::kHashed};
+KeyForm IntegerForm(Hash hash) { return hash == Hash::kMix ? KeyForm::kRaw : KeyForm::kFolded; }
+
+// A bijection, so that distinct numbers give distinct keys.
+uint32_t Scattered(uint32_t x) {
+  for (const uint32_t factor : {0x7FEB352DU, 0x846CA68BU}) x = (x ^ (x >> 16)) * factor;
+  return x ^ (x >> 15);
 }
 
 // A whole line is a key, which the user may not have meant unless they asked for lines.
@@ -92,37 +106,30 @@ void AddDoubtsOfLines(const KeyFile& file, const KeyFileSpec& spec, std::vector<
   }
 }
 
-// An array holds no text to point at, so its keys are spelled out.
-KeyList Spelled(const KeyFile& file, std::span<const FileEntry> entries) {
-  const auto held = std::make_shared<std::pair<std::string, std::vector<std::string_view>>>();
-  auto& [digits, texts] = *held;
-  std::vector<uint64_t> values;
-  for (const FileEntry& entry : entries) values.push_back(digits.append(file.Text(entry.row)).size());
-  texts.reserve(entries.size());
-  for (size_t start = 0; uint64_t & value : values) {
-    texts.push_back(std::string_view(digits).substr(start, value - start));
-    start = std::exchange(value, reinterpret_cast<uint64_t>(&texts.back()));
-  }
-  return {std::move(values), KeyForm::kBytes, held};
-}
-
 // `file` is needed only for texts.
 KeyList FromEntries(const std::optional<KeyFile>& file, std::span<const FileEntry> entries, Hash hash,
                     bool as_bytes, const std::shared_ptr<const void>& owner) {
   const bool texts = as_bytes && !OfIntegers(hash);
-  if (texts && file->IsArray()) return Spelled(*file, entries);
-  std::vector<uint64_t> values;
-  values.reserve(entries.size());
-  for (const FileEntry& entry : entries) {
-    values.push_back(texts ? reinterpret_cast<uint64_t>(&file->Texts()[entry.row]) : entry.value);
-  }
-  if (OfIntegers(hash)) return FromIntegers(std::move(values), hash, as_bytes);
-  return {std::move(values), texts ? KeyForm::kBytes : KeyForm::kHashed, owner};
+  std::vector<uint64_t> values(entries.size());
+  std::ranges::transform(entries, values.begin(),
+                         [&](const FileEntry& entry) { return texts ? entry.row : entry.value; });
+  if (!texts) return {std::move(values), OfIntegers(hash) ? IntegerForm(hash) : KeyForm::kHashed};
+  // An array holds no text to point at, so its keys are spelled out.
+  if (file->IsArray())
+    return ByteKeys(std::move(values), [&](uint64_t row, std::string& text) { text += file->Text(row); });
+  for (uint64_t& value : values) value = reinterpret_cast<uint64_t>(&file->Texts()[value]);
+  return {std::move(values), KeyForm::kBytes, owner};
 }
 
 }  // namespace
 
+KeyList Packed(KeyList keys) {
+  if (keys.form != KeyForm::kBytes) return keys;
+  return ByteKeys(keys.values, [](uint64_t key, std::string& text) { text += BytesOfKey(key); });
+}
+
 struct KeySource::Files {
+  std::vector<uint64_t> lengths;  // of a sample of the keys, which generated ones imitate
   std::optional<KeyFile> key_file;
   std::optional<KeyFile> query_file;
   Entries keys;
@@ -157,12 +164,18 @@ struct KeySource::Files {
 
 KeySource::KeySource(const Options& options)
     : seed_(options.seed),
-      hash_(
-          options.hash.value_or(options.key_file.path.empty() || options.ranges ? Hash::kMix : Hash::kXxh3)) {
+      hash_(options.hash.value_or((options.key_file.path.empty() && options.key_bytes == 0) || options.ranges
+                                      ? Hash::kMix
+                                      : Hash::kXxh3)),
+      narrow_(options.narrow) {
+  if (options.key_bytes != 0 && !HasBytes())
+    throw BadInput(fmt::format("--key-bytes makes strings, and --hash {} takes integers", HashName(hash_)));
+  if (narrow_ && HasBytes()) throw BadInput("--key-bits is for integers, which take --hash mix or fold");
   if (options.ranges && hash_ != Hash::kMix)
     throw BadInput("ranges need the keys' order, so --hash can only be mix");
   const auto files = std::make_shared<Files>();
   files_ = files;
+  files->lengths = {std::max<uint64_t>(options.key_bytes, 8)};
   const bool has_queries = !options.query_file.path.empty();
   if (options.key_file.path.empty()) {
     if (has_queries) throw BadInput("--query-file needs --key-file, for the keys to store");
@@ -175,6 +188,9 @@ KeySource::KeySource(const Options& options)
   const KeyFile& key_file = files->key_file.emplace(options.key_file);
   files->keys = ReadEntries(key_file, options.key_file, hash_);
   const std::vector<uint64_t> sorted_keys = files->Summarise(key_file, options.key_file, hash_, files->keys);
+  files->lengths.resize(std::min<size_t>(files->keys.size(), 4096));
+  for (size_t i = 0; i < files->lengths.size(); ++i)
+    files->lengths[i] = key_file.Text(files->keys[i * files->keys.size() / files->lengths.size()].row).size();
   if (!has_queries) return;
 
   KeyFileSpec query_spec = options.query_file;
@@ -211,13 +227,13 @@ const std::vector<FileSummary>& KeySource::Summaries() const { return files_->su
 
 KeyList KeySource::Stored(uint64_t count, bool as_bytes) const {
   return FileKeys() ? FromEntries(files_->key_file, files_->keys, hash_, as_bytes, files_)
-                    : FromIntegers(PresentKeys(seed_, count), hash_, as_bytes);
+                    : Generated(count, 0, false, as_bytes);
 }
 
-// Beside a file's keys these are still random 64-bit integers: each is in a file of a billion keys with
+// Beside a file's keys these still hold 64 random bits: each is in a file of a billion keys with
 // a chance of 2^-34, far below any rate that is sampled.
 KeyList KeySource::Absent(uint64_t count, uint64_t first, bool as_bytes) const {
-  return FromIntegers(AbsentKeys(seed_, count, first), hash_, as_bytes);
+  return Generated(count, first, true, as_bytes);
 }
 
 KeyList KeySource::FileQueries(bool as_bytes) const {
@@ -234,11 +250,36 @@ double KeySource::FileHitRate() const {
   return static_cast<double>(files_->hits) / static_cast<double>(files_->queries.size());
 }
 
-KeyList KeySource::SampleBytes(uint64_t most) const {
-  if (!FileKeys()) return Stored(most, true);
-  const std::span entries(files_->query_file ? files_->queries : files_->keys);
-  const auto& file = files_->query_file ? files_->query_file : files_->key_file;
-  return FromEntries(file, entries.first(std::min(most, entries.size())), hash_, true, files_);
+uint64_t KeySource::KeyBytes() const {
+  const std::vector<uint64_t>& lengths = files_->lengths;
+  return HasBytes() ? std::llround(std::accumulate(lengths.begin(), lengths.end(), 0.0) / lengths.size())
+         : narrow_  ? 4
+                    : 0;
+}
+
+KeyList KeySource::Generated(uint64_t count, uint64_t first, bool absent, bool as_bytes) const {
+  std::vector<uint64_t> values = absent ? AbsentKeys(seed_, count, first) : PresentKeys(seed_, count, first);
+  if (narrow_ && count > kMostNarrowKeys)
+    throw BadInput(fmt::format("--key-bits 32 takes at most {} keys", kMostNarrowKeys));
+  // Stored keys have the even numbers. A series that starts past 2^30 has the upper half of the odd ones.
+  for (uint64_t i = 0; narrow_ && i < count; ++i)
+    values[i] = Scattered((2 * (std::min(first, kMostNarrowKeys) + i) + absent) ^ Mix(seed_));
+  if (!HasBytes()) return {std::move(values), IntegerForm(hash_)};
+  static_assert(std::endian::native == std::endian::little);
+  const auto append = [&](uint64_t value, std::string& text) {
+    text.append(
+        std::clamp<uint64_t>(files_->lengths[FirstBlock(value, files_->lengths.size())], 8, kMostKeyBytes) -
+            8,
+        'k');
+    text.append(reinterpret_cast<const char*>(&value), sizeof value);
+  };
+  if (as_bytes) return ByteKeys(std::move(values), append);
+  for (std::string text; uint64_t & value : values) {
+    text.clear();
+    append(value, text);
+    value = HashBytes(hash_, text);
+  }
+  return {std::move(values), KeyForm::kHashed};
 }
 
 }  // namespace lb

@@ -28,17 +28,25 @@ struct KeyList {
   Keys View() const { return {values, form}; }
 };
 
-// With `mix` or `fold`, keys are integers, in a file too, and kernels hash them. With xxHash they are hashed
-// here: a file's key as its text, a generated one as its eight little-endian bytes. `as_bytes` leaves them
-// unhashed, for a design that `takes_bytes`.
+// Copies byte keys into one run, in their order, as a caller's own would lie. Other keys stay as they are.
+KeyList Packed(KeyList keys);
+
+// With `mix` or `fold`, keys are integers, in a file too, and kernels hash them. With any other hash they are
+// bytes, and are hashed here unless `as_bytes`: a file's key is its text, and a generated one ends in its
+// eight little-endian bytes.
 class KeySource {
  public:
+  static constexpr uint64_t kMostKeyBytes = 4096;
+  static constexpr uint64_t kMostNarrowKeys = 1 << 30;
+
   struct Options {
     uint64_t seed = 1;
-    std::optional<Hash> hash;  // by default xxh3 for files, and mix for generated keys
+    std::optional<Hash> hash;  // by default xxh3 for files and strings, and mix for generated integers
     KeyFileSpec key_file;
     KeyFileSpec query_file;
-    bool ranges = false;  // the files are as keys/integer_file.h reads them, and the hash must be mix
+    bool ranges = false;     // the files are as keys/integer_file.h reads them, and the hash must be mix
+    uint64_t key_bytes = 0;  // of generated keys, if they are strings
+    bool narrow = false;     // generated integers have 32 bits
   };
 
   // Throws BadInput for a file that cannot be used.
@@ -48,6 +56,10 @@ class KeySource {
   KeySource Folded() const;
 
   Hash HashUsed() const { return hash_; }
+  bool HasBytes() const { return !OfIntegers(hash_); }
+  bool Narrow() const { return narrow_; }
+  // The keys' mean length; 0 for 64-bit integers.
+  uint64_t KeyBytes() const;
   uint64_t Seed() const { return seed_; }
   // The key file's distinct keys.
   std::optional<uint64_t> FileKeys() const;
@@ -67,14 +79,14 @@ class KeySource {
   // The share of its rows that are stored keys.
   double FileHitRate() const;
 
-  // A sample of the keys as bytes, for timing the hash.
-  KeyList SampleBytes(uint64_t most) const;
-
  private:
   struct Files;
 
+  KeyList Generated(uint64_t count, uint64_t first, bool absent, bool as_bytes) const;
+
   uint64_t seed_;
   Hash hash_;
+  bool narrow_;
   std::shared_ptr<const Files> files_;
 };
 

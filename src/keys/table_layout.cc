@@ -195,20 +195,7 @@ class TableHead {
   std::optional<size_t> named_;      // the row that holds the wanted name
 };
 
-}  // namespace
-
-CellKind KindOfCell(std::string_view cell) {
-  if (ParseInteger(cell).form != ParsedInteger::kNone) return CellKind::kInteger;
-  return cell.find_first_of("0123456789@./:") != std::string_view::npos ? CellKind::kCode : CellKind::kWord;
-}
-
-TableLayout FindLayout(std::string_view text, const KeyFileSpec& spec) {
-  if (!spec.separator.empty()) return TableHead(text, spec.separator, spec).Layout(spec);
-  // In a tie the first wins: cells hold commas more often than semicolons, and those more often than tabs.
-  const TableHead heads[] = {{text, "\t", spec}, {text, ";", spec}, {text, ",", spec}};
-  return std::ranges::max_element(heads, {}, &TableHead::Score)->Layout(spec);
-}
-
+// If the row's quotes run over lines that look like whole rows of the table, how many do; else 0.
 size_t RowsInQuotes(const CsvRow& row, const TableLayout& layout) {
   if (row.last_line == row.line) return 0;
   // A line of an address may have the table's number of commas, but hardly its integers too.
@@ -227,6 +214,43 @@ size_t RowsInQuotes(const CsvRow& row, const TableLayout& layout) {
               std::ranges::any_of(integers, [&](size_t i) { return IsIntegerCell(line.Cell(i)); }));
   }
   return whole >= 2 && 2 * whole >= lines ? whole : 0;
+}
+
+}  // namespace
+
+CellKind KindOfCell(std::string_view cell) {
+  if (ParseInteger(cell).form != ParsedInteger::kNone) return CellKind::kInteger;
+  return cell.find_first_of("0123456789@./:") != std::string_view::npos ? CellKind::kCode : CellKind::kWord;
+}
+
+TableLayout FindLayout(std::string_view text, const KeyFileSpec& spec) {
+  if (!spec.separator.empty()) return TableHead(text, spec.separator, spec).Layout(spec);
+  // In a tie the first wins: cells hold commas more often than semicolons, and those more often than tabs.
+  const TableHead heads[] = {{text, "\t", spec}, {text, ";", spec}, {text, ",", spec}};
+  return std::ranges::max_element(heads, {}, &TableHead::Score)->Layout(spec);
+}
+
+bool IsDataRow(const CsvRow& row, const TableLayout& layout, const KeyFileSpec& spec) {
+  if (const size_t hidden = spec.quotes ? 0 : RowsInQuotes(row, layout); hidden != 0) {
+    throw BadInput(
+        fmt::format("{0}:{1}: a quoted cell runs over {2} lines that look like rows; {3} none reads them "
+                    "as rows, and {3} csv as one cell",
+                    spec.path, row.line, hidden, spec.QuotesFlag()));
+  }
+  if (row.line < layout.first_line || (layout.header_may_repeat && row.cells == layout.header->cells))
+    return false;
+  if (row.Extent() <= layout.width) return true;
+  throw BadInput(
+      fmt::format("{}:{}: the row has {} cells and the table {}; put quotes around a cell that holds the "
+                  "separator, or give another to {}",
+                  spec.path, row.line, row.Extent(), layout.width, spec.SeparatorFlag()));
+}
+
+BadInput BrokenQuotes(const CsvRow& row, const KeyFileSpec& spec) {
+  return BadInput(
+      fmt::format("{}:{}: a quoted cell is not closed, or holds a quote that is not doubled; {} none reads "
+                  "quotes as text",
+                  spec.path, row.line, spec.QuotesFlag()));
 }
 
 }  // namespace lb

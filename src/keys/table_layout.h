@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "base/error.h"
 #include "keys/csv_rows.h"
 #include "keys/key_file.h"
 
@@ -20,8 +21,10 @@ struct TableLayout {
 // Throws BadInput, listing the columns, if one that `spec` wants is not among them.
 TableLayout FindLayout(std::string_view text, const KeyFileSpec& spec);
 
-// If the row's quotes run over lines that look like whole rows of the table, how many do; else 0.
-size_t RowsInQuotes(const CsvRow& row, const TableLayout& layout);
+// False for a title or a header. Throws BadInput for a row that is too wide, or whose quotes hide other rows.
+bool IsDataRow(const CsvRow& row, const TableLayout& layout, const KeyFileSpec& spec);
+// For the row at which CsvRows is Broken.
+BadInput BrokenQuotes(const CsvRow& row, const KeyFileSpec& spec);
 
 // From what a header would hold to what it would not. A code has a digit or one of "@./:".
 enum class CellKind : uint8_t { kWord, kCode, kInteger };

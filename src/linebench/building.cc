@@ -205,7 +205,11 @@ SavedFilter BuildForRate(std::string_view design, Keys keys, double rate, uint64
   SavedFilter saved = UnbuiltFor(design, keys);
   if (range_length == 0) throw BadInput("a range's length is 1 or more");
   BuildFromRepeats(saved, keys, [&](Keys held) {
-    const Keys sample = held.Slice(0, std::min(held.size(), kMostTrialKeys));
+    // Hashes may come sorted, and then the first of them would crowd one end of a filter.
+    std::vector<uint64_t> some(std::min(held.size(), kMostTrialKeys));
+    for (size_t i = 0; i < some.size(); ++i)
+      some[i] = held.values[held.form == KeyForm::kHashed ? i * held.size() / some.size() : i];
+    const Keys sample = {some, held.form};
     RateSearch(saved, rate, range_length)
         .Run(
             held.size(), [&](size_t bytes) { BuildInto(saved, held, bytes); }, sample.size(),

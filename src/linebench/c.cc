@@ -1,5 +1,6 @@
 #include "linebench/c.h"
 
+#include <algorithm>
 #include <cstdio>
 
 #include "linebench/filter.h"
@@ -54,6 +55,25 @@ std::span<const std::byte> BytesAt(const void* data, size_t size) {
   return {static_cast<const std::byte*>(data), size};
 }
 
+size_t CopyIfRoom(const std::vector<std::byte>& bytes, void* buffer, size_t size) {
+  if (size >= bytes.size()) std::ranges::copy(bytes, static_cast<std::byte*>(buffer));
+  return bytes.size();
+}
+
+// Calls `ask(filters, first)` for a piece of the handles at a time.
+template <class Ask>
+int AskEach(const linebench_handle* const* handles, size_t count, Ask ask) {
+  constexpr size_t kPiece = 256;
+  return OrElse(-1, [&] {
+    const Filter* filters[kPiece];
+    for (size_t first = 0; first < count; first += kPiece) {
+      const std::span piece(filters, std::min(kPiece, count - first));
+      for (size_t i = 0; i < piece.size(); ++i) piece[i] = &handles[first + i]->filter;
+      ask(piece, first);
+    }
+  });
+}
+
 }  // namespace
 
 extern "C" {
@@ -64,6 +84,10 @@ uint64_t linebench_hash(const void* key, size_t size) { return Hash({static_cast
 
 uint64_t linebench_parquet_hash(const void* value, size_t size) {
   return ParquetHash({static_cast<const char*>(value), size});
+}
+
+uint64_t linebench_rocksdb_hash(const void* key, size_t size) {
+  return RocksDbHash({static_cast<const char*>(key), size});
 }
 
 linebench_handle* linebench_build(const char* design, const uint64_t* keys, size_t count, size_t bytes,
@@ -108,6 +132,14 @@ linebench_handle* linebench_from_parquet(const void* bitset, size_t size) {
   return NewHandle([&] { return Filter::FromParquet(BytesAt(bitset, size)); });
 }
 
+linebench_handle* linebench_from_parquet_bytes(const void* stored, size_t size) {
+  return NewHandle([&] { return Filter::FromParquetBytes(BytesAt(stored, size)); });
+}
+
+linebench_handle* linebench_from_rocksdb(const void* stored, size_t size) {
+  return NewHandle([&] { return Filter::FromRocksDb(BytesAt(stored, size)); });
+}
+
 void linebench_free(linebench_handle* filter) { delete filter; }
 
 bool linebench_may_contain(const linebench_handle* filter, uint64_t key) {
@@ -124,6 +156,30 @@ int64_t linebench_select(const linebench_handle* filter, const uint64_t* keys, s
   return OrElse<int64_t>(-1, [&] { return filter->filter.Select({keys, count}, {places, count}); });
 }
 
+int linebench_may_contain_batch32(const linebench_handle* filter, const uint32_t* keys, size_t count,
+                                  uint8_t* answers) {
+  return OrElse(-1, [&] { filter->filter.MayContain32({keys, count}, {answers, count}); });
+}
+
+int64_t linebench_select32(const linebench_handle* filter, const uint32_t* keys, size_t count,
+                           uint32_t* places) {
+  return OrElse<int64_t>(-1, [&] { return filter->filter.Select32({keys, count}, {places, count}); });
+}
+
+int linebench_may_contain_each(const linebench_handle* const* filters, const uint64_t* keys, size_t count,
+                               uint8_t* answers) {
+  return AskEach(filters, count, [&](std::span<const Filter*> piece, size_t first) {
+    Filter::MayContainEach(piece, std::span(keys + first, piece.size()), {answers + first, piece.size()});
+  });
+}
+
+int linebench_may_contain_in_each(const linebench_handle* const* filters, size_t count, uint64_t key,
+                                  uint8_t* answers) {
+  return AskEach(filters, count, [&](std::span<const Filter*> piece, size_t first) {
+    Filter::MayContainEach(piece, key, {answers + first, piece.size()});
+  });
+}
+
 int linebench_may_overlap(const linebench_handle* filter, const linebench_range* ranges, size_t count,
                           uint8_t* answers) {
   return OrElse(-1, [&] {
@@ -135,12 +191,36 @@ int linebench_insert(linebench_handle* filter, const uint64_t* keys, size_t coun
   return OrElse(-1, [&] { filter->filter.Insert({keys, count}); });
 }
 
+int linebench_insert32(linebench_handle* filter, const uint32_t* keys, size_t count) {
+  return OrElse(-1, [&] { filter->filter.Insert32({keys, count}); });
+}
+
+int linebench_insert_concurrently(linebench_handle* filter, const uint64_t* keys, size_t count) {
+  return OrElse(-1, [&] { filter->filter.InsertConcurrently({keys, count}); });
+}
+
 int linebench_delete(linebench_handle* filter, const uint64_t* keys, size_t count) {
   return OrElse(-1, [&] { filter->filter.Delete({keys, count}); });
 }
 
 int linebench_merge(linebench_handle* filter, const linebench_handle* other) {
   return OrElse(-1, [&] { filter->filter.Merge(other->filter); });
+}
+
+double linebench_shrink_to_rate(linebench_handle* filter, double rate) {
+  return OrElse(-1.0, [&] { return filter->filter.ShrinkToRate(rate); });
+}
+
+int linebench_record_hash(linebench_handle* filter, linebench_key_hash hash) {
+  return OrElse(-1, [&] { filter->filter.RecordHash(static_cast<KeyHash>(hash)); });
+}
+
+linebench_key_hash linebench_recorded_hash(const linebench_handle* filter) {
+  return static_cast<linebench_key_hash>(filter->filter.RecordedHash());
+}
+
+int linebench_hash_of(const linebench_handle* filter, const void* key, size_t size, uint64_t* hash) {
+  return OrElse(-1, [&] { *hash = filter->filter.HashOf({static_cast<const char*>(key), size}); });
 }
 
 int linebench_save(const linebench_handle* filter, const char* path) {
@@ -165,6 +245,14 @@ const void* linebench_parquet_bitset(const linebench_handle* filter, size_t* siz
   });
 }
 
+int64_t linebench_parquet_bytes(const linebench_handle* filter, void* buffer, size_t size) {
+  return OrElse<int64_t>(-1, [&] { return CopyIfRoom(filter->filter.ParquetBytes(), buffer, size); });
+}
+
+int64_t linebench_rocksdb_bytes(const linebench_handle* filter, void* buffer, size_t size) {
+  return OrElse<int64_t>(-1, [&] { return CopyIfRoom(filter->filter.RocksDbBytes(), buffer, size); });
+}
+
 int linebench_design_of(const linebench_handle* filter, char* text, size_t size) {
   return OrElse(-1, [&] { return std::snprintf(text, size, "%s", filter->filter.Design().c_str()); });
 }
@@ -175,6 +263,16 @@ linebench_key_kind linebench_kind(const linebench_handle* filter) {
 
 int64_t linebench_keys(const linebench_handle* filter) {
   return OrElse<int64_t>(-1, [&] { return Known(filter->filter.Keys(), "the number of keys is not known"); });
+}
+
+double linebench_fill(const linebench_handle* filter) {
+  return OrElse(-1.0, [&] { return Known(filter->filter.Fill(), "only a Bloom filter has a fill"); });
+}
+
+double linebench_estimated_keys(const linebench_handle* filter) {
+  return OrElse(-1.0, [&] {
+    return Known(filter->filter.EstimatedKeys(), "only a Bloom filter can estimate its keys");
+  });
 }
 
 double linebench_predicted_rate(const linebench_handle* filter) {

@@ -4,8 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
-#include <cstring>
+#include <mutex>
 #include <utility>
 
 #include "filters/registry.h"
@@ -14,14 +13,12 @@
 #include "kernels/array_passes.h"
 #include "keys/hash.h"
 #include "linebench/building.h"
+#include "linebench/engine_bytes.h"
 #include "linebench/hash_check.h"
 #include "linebench/kernel_choice.h"
 
 namespace linebench {
 namespace {
-
-constexpr std::string_view kParquetDesign = "split-block";
-constexpr size_t kParquetBlockBytes = 32;
 
 // Runs `work`, and throws its errors as the one type that users know.
 template <class Work>
@@ -42,6 +39,25 @@ void RequireAnswers(size_t room, size_t queries) {
   if (room < queries) throw Error(fmt::format("room for {} answers to {} keys", room, queries));
 }
 
+// `answer(keys, answers)` looks a piece of the keys up.
+template <class Key, class Answer>
+size_t SelectBy(std::span<const Key> keys, std::span<uint32_t> places, Answer answer) {
+  RequireAnswers(places.size(), keys.size());
+  if (keys.size() > UINT32_MAX) throw Error("a selection vector is for fewer than 2^32 keys");
+  constexpr size_t kPiece = 4096;
+  uint8_t answers[kPiece];
+  size_t found = 0;
+  for (size_t first = 0; first < keys.size(); first += kPiece) {
+    const size_t count = std::min(kPiece, keys.size() - first);
+    answer(keys.subspan(first, count), answers);
+    found += lb::PlacesOfYeses(lb::BestIsa(), {answers, count}, first, places.data() + found);
+  }
+  return found;
+}
+
+// Of the keys that are copied to the stack at a time.
+constexpr size_t kCopiedKeys = 256;
+
 }  // namespace
 
 struct Filter::State : lb::SavedFilter {
@@ -54,6 +70,7 @@ struct Filter::State : lb::SavedFilter {
       : lb::SavedFilter(std::move(saved)),
         view(filter->View()),
         one(filter->Kernels(lb::BestIsa()).front().OneFor(form)),
+        pairs(filter->Kernels(lb::BestIsa()).front().pairs),
         range_kernels(filter->RangeLookups(lb::BestIsa())) {}
 
   const lb::Tuned& Kernel() const {
@@ -66,10 +83,18 @@ struct Filter::State : lb::SavedFilter {
     if (!(spec.design->*can)) throw Error(fmt::format("{} {}", spec.design->name, what));
   }
 
+  void RequireOwn() const {
+    if (borrowed) throw Error("a view is read-only; LoadBytes gives a copy that can be changed");
+  }
+
+  void CheckInserted(std::span<const uint64_t> inserted) {
+    if (form == lb::KeyForm::kHashed && !hash_check.Passed()) hash_check.Add(inserted, filter->Bytes());
+  }
+
   // `edit` adds `count` keys, or with a `sign` of -1 takes them away.
   template <class Work>
   void Edit(std::optional<uint64_t> count, int sign, Work edit) {
-    if (borrowed) throw Error("a view is read-only; LoadBytes gives a copy that can be changed");
+    RequireOwn();
     try {
       edit();
     } catch (const lb::EditStopped& error) {
@@ -105,14 +130,17 @@ struct Filter::State : lb::SavedFilter {
 
   const void* view;
   lb::LookupKernel::One one;
+  decltype(lb::LookupKernel::pairs) pairs;
   lb::LookupKernels range_kernels;
   mutable std::atomic<const lb::Tuned*> tuned = nullptr;
   uint64_t edits = 0;
   lb::InsertedHashCheck hash_check;
+  std::mutex counting;  // for concurrent inserts, which share the counts and the check
 };
 
 uint64_t Hash(std::string_view key) { return lb::HashBytes(lb::Hash::kXxh3, key); }
 uint64_t ParquetHash(std::string_view value) { return lb::HashBytes(lb::Hash::kXxh64, value); }
+uint64_t RocksDbHash(std::string_view key) { return lb::HashBytes(lb::Hash::kXxph3, key); }
 
 Filter::Filter(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Filter::Filter(Filter&&) noexcept = default;
@@ -158,22 +186,16 @@ Filter Filter::View(std::span<const std::byte> saved, Checksum checksum) {
 }
 
 Filter Filter::FromParquet(std::span<const std::byte> bitset) {
-  return State::Of([&] {
-    if (bitset.empty() || bitset.size() % kParquetBlockBytes != 0) {
-      throw Error(
-          fmt::format("a Parquet bitset is one or more blocks of 32 bytes, not {} bytes", bitset.size()));
-    }
-    const lb::Buffer bits = lb::Allocator(lb::Pages::kBySize).Allocate(bitset.size());
-    std::memcpy(bits.data(), bitset.data(), bitset.size());
-    const lb::FilterSpec spec = lb::ParseFilter(kParquetDesign);
-    const auto holding = [&](uint64_t keys) {
-      lb::Allocator lender = lb::Allocator::Lending(bits);
-      return spec.design->restore(spec.settings, {{bits.size() / kParquetBlockBytes, 8, keys}}, lender);
-    };
-    // Parquet does not say how many keys there are, and the model needs a number.
-    return lb::SavedFilter{spec, lb::KeyForm::kHashed,
-                           holding(std::llround(holding(0)->KeysByFill().value()))};
-  });
+  return State::Of([&] { return lb::FromParquetBitset(bitset); });
+}
+
+Filter Filter::FromParquetBytes(std::span<const std::byte> stored) {
+  if (const auto bitset = lb::BitsetAfterHeader(stored)) return FromParquet(*bitset);
+  throw Error("not a whole Parquet filter, which is a Thrift header and then as many bytes as that states");
+}
+
+Filter Filter::FromRocksDb(std::span<const std::byte> stored) {
+  return State::Of([&] { return lb::FromRocksDbBytes(stored); });
 }
 
 bool Filter::MayContain(uint64_t key) const { return state_->one(state_->view, key); }
@@ -184,18 +206,52 @@ void Filter::MayContain(std::span<const uint64_t> keys, std::span<uint8_t> answe
   tuned.kernel.batch(state_->view, {{keys, state_->form}, answers.data(), tuned.prefetch});
 }
 
+void Filter::MayContain32(std::span<const uint32_t> keys, std::span<uint8_t> answers) const {
+  RequireAnswers(answers.size(), keys.size());
+  const lb::Tuned& tuned = state_->Kernel();
+  lb::LookUp32(tuned.kernel.batch, state_->view, keys, state_->form, answers.data(), tuned.prefetch);
+}
+
 size_t Filter::Select(std::span<const uint64_t> keys, std::span<uint32_t> places) const {
-  RequireAnswers(places.size(), keys.size());
-  if (keys.size() > UINT32_MAX) throw Error("a selection vector is for fewer than 2^32 keys");
-  constexpr size_t kPiece = 4096;
-  uint8_t answers[kPiece];
-  size_t found = 0;
-  for (size_t first = 0; first < keys.size(); first += kPiece) {
-    const size_t count = std::min(kPiece, keys.size() - first);
-    MayContain(keys.subspan(first, count), answers);
-    found += lb::PlacesOfYeses(lb::BestIsa(), {answers, count}, first, places.data() + found);
+  return SelectBy(keys, places, [&](auto piece, std::span<uint8_t> answers) { MayContain(piece, answers); });
+}
+
+size_t Filter::Select32(std::span<const uint32_t> keys, std::span<uint32_t> places) const {
+  return SelectBy(keys, places,
+                  [&](auto piece, std::span<uint8_t> answers) { MayContain32(piece, answers); });
+}
+
+void Filter::MayContainEach(std::span<const Filter* const> filters, std::span<const uint64_t> keys,
+                            std::span<uint8_t> answers) {
+  if (filters.size() != keys.size())
+    throw Error(fmt::format("{} filters for {} keys", filters.size(), keys.size()));
+  RequireAnswers(answers.size(), keys.size());
+  const void* views[kCopiedKeys];
+  for (size_t first = 0, count = 0; first < keys.size(); first += count) {
+    const State& lead = *filters[first]->state_;
+    // A run of filters that share their kernel goes through it in one call.
+    for (count = 0; count < std::min(kCopiedKeys, keys.size() - first); ++count) {
+      const State& next = *filters[first + count]->state_;
+      if (next.pairs != lead.pairs || next.form != lead.form) break;
+      views[count] = next.view;
+    }
+    if (lead.pairs != nullptr) {
+      lead.pairs(views, {keys.subspan(first, count), lead.form}, &answers[first]);
+    } else {
+      for (size_t i = first; i < first + count; ++i) answers[i] = filters[i]->MayContain(keys[i]);
+    }
   }
-  return found;
+}
+
+void Filter::MayContainEach(std::span<const Filter* const> filters, uint64_t key,
+                            std::span<uint8_t> answers) {
+  RequireAnswers(answers.size(), filters.size());
+  uint64_t keys[kCopiedKeys];
+  std::fill_n(keys, std::min(kCopiedKeys, filters.size()), key);
+  for (size_t first = 0; first < filters.size(); first += kCopiedKeys) {
+    const size_t count = std::min(kCopiedKeys, filters.size() - first);
+    MayContainEach(filters.subspan(first, count), std::span(keys, count), answers.subspan(first));
+  }
 }
 
 bool Filter::MayOverlap(Range range) const {
@@ -212,10 +268,27 @@ void Filter::MayOverlap(std::span<const Range> ranges, std::span<uint8_t> answer
 void Filter::Insert(std::span<const uint64_t> keys) {
   state_->Require(&lb::Design::takes_inserts, "takes no keys after its build");
   state_->Edit(keys.size(), 1, [&] {
-    if (state_->form == lb::KeyForm::kHashed && !state_->hash_check.Passed())
-      state_->hash_check.Add(keys, Bytes());
+    state_->CheckInserted(keys);
     state_->filter->Insert({keys, state_->form});
   });
+}
+
+void Filter::Insert32(std::span<const uint32_t> keys) {
+  uint64_t wide[kCopiedKeys];
+  do {
+    const size_t count = std::min(kCopiedKeys, keys.size());
+    Insert({wide, std::copy_n(keys.begin(), count, wide)});
+    keys = keys.subspan(count);
+  } while (!keys.empty());
+}
+
+void Filter::InsertConcurrently(std::span<const uint64_t> keys) {
+  state_->Require(&lb::Design::inserts_concurrently, "takes inserts from one thread only");
+  {
+    const std::lock_guard lock(state_->counting);
+    state_->Edit(keys.size(), 1, [&] { state_->CheckInserted(keys); });
+  }
+  state_->filter->InsertConcurrently({keys, state_->form});
 }
 
 void Filter::Delete(std::span<const uint64_t> keys) {
@@ -240,6 +313,9 @@ void Filter::Merge(const Filter& other) {
     throw Error(fmt::format("a union needs one design, not {} and {}", Design(), other.Design()));
   }
   if (Kind() != other.Kind()) throw Error("a union needs one kind of key");
+  if (RecordedHash() != other.RecordedHash() &&
+      std::min(RecordedHash(), other.RecordedHash()) != KeyHash::kUnknown)
+    throw Error("a union needs one hash of the keys");
   state_->Edit(other.Keys(), 1, [&] {
     // Before, since a union that stops has added some keys; but one that is refused adds none.
     const bool lacked =
@@ -251,6 +327,27 @@ void Filter::Merge(const Filter& other) {
       throw;
     }
   });
+}
+
+double Filter::ShrinkToRate(double rate) {
+  state_->RequireOwn();
+  *this = State::Of([&] { return lb::ShrunkToRate(*state_, rate); });
+  return lb::RateOfBitset(ParquetBitset());
+}
+
+void Filter::RecordHash(KeyHash hash) {
+  if (hash < KeyHash::kUnknown || hash > KeyHash::kXxph3) throw Error("no such hash");
+  state_->hash = hash;
+}
+
+KeyHash Filter::RecordedHash() const { return state_->hash; }
+
+uint64_t Filter::HashOf(std::string_view key) const {
+  if (state_->hash == KeyHash::kUnknown) throw Error("this filter does not record how its keys were hashed");
+  if (state_->hash == KeyHash::kNone) throw Error("this filter's keys are integers, and need no hash");
+  return state_->hash == KeyHash::kXxh3    ? Hash(key)
+         : state_->hash == KeyHash::kXxh64 ? ParquetHash(key)
+                                           : RocksDbHash(key);
 }
 
 void Filter::Save(const std::filesystem::path& file) const {
@@ -266,13 +363,18 @@ size_t Filter::SavedSize() const {
 }
 
 std::span<const std::byte> Filter::ParquetBitset() const {
-  if (state_->spec.design->name != kParquetDesign || Kind() != KeyKind::kHashes) {
-    throw Error(
-        "Parquet reads only a split-block filter that was built from ParquetHash values, as "
-        "KeyKind::kHashes");
-  }
-  const lb::Region bits = state_->filter->Memory().front();
-  return std::as_bytes(std::span(bits.data, bits.bytes));
+  return Guarded([&] { return lb::ParquetBitsetOf(*state_); });
+}
+
+std::vector<std::byte> Filter::ParquetBytes() const {
+  const std::span<const std::byte> bitset = ParquetBitset();
+  std::vector<std::byte> stored = Guarded([&] { return lb::ParquetHeader(bitset.size()); });
+  stored.insert(stored.end(), bitset.begin(), bitset.end());
+  return stored;
+}
+
+std::vector<std::byte> Filter::RocksDbBytes() const {
+  return Guarded([&] { return lb::RocksDbBytesOf(*state_); });
 }
 
 std::string Filter::Design() const {
@@ -283,6 +385,14 @@ std::string Filter::Design() const {
 
 KeyKind Filter::Kind() const { return static_cast<KeyKind>(lb::SavedFormNumber(state_->form)); }
 std::optional<uint64_t> Filter::Keys() const { return state_->keys; }
+
+std::optional<double> Filter::Fill() const {
+  if (!state_->spec.design->counts_by_fill) return std::nullopt;
+  const lb::Region bits = state_->filter->Memory().front();
+  return lb::CountSetBits(lb::BestIsa(), bits.data, bits.bytes) / (8.0 * bits.bytes);
+}
+
+std::optional<double> Filter::EstimatedKeys() const { return state_->filter->KeysByFill(); }
 
 // The model takes every key given for a distinct one, so it is the most that the rate can be.
 std::optional<double> Filter::PredictedRate() const {

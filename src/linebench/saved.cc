@@ -22,9 +22,14 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "numbers and regions are saved as they lie");
 
-constexpr uint64_t kMagic = std::bit_cast<uint64_t>(std::array{'L', 'B', 'F', 'I', 'L', 'T', 'E', 'R'});
-constexpr uint64_t kVersion = 2;
+constexpr uint64_t kMagic = [] {
+  std::array<char, 8> bytes = {};
+  std::ranges::copy(kSavedMagic, bytes.begin());
+  return std::bit_cast<uint64_t>(bytes);
+}();
+constexpr uint64_t kVersion = 3;
 constexpr uint64_t kLacksCopies = 1 << 8;
+constexpr int kHashShift = 16;
 constexpr uint64_t kUnknownKeys = UINT64_MAX;
 // Of D, S and R, so that a damaged count asks for little memory.
 constexpr uint64_t kLongestList = 1 << 16;
@@ -57,14 +62,16 @@ struct Header {
   uint64_t version = kVersion;
   uint64_t hashed = 0;
   bool lacks_copies = false;
+  uint64_t hash = 0;
   uint64_t keys = kUnknownKeys;
   std::string design;
   std::vector<uint64_t> shape;
   std::vector<uint64_t> sizes;
 
   std::vector<uint64_t> Lead() const {
-    return {kMagic,       version, hashed | (lacks_copies ? kLacksCopies : 0), design.size(), shape.size(),
-            sizes.size(), keys};
+    return {kMagic,        version,      hashed | (lacks_copies ? kLacksCopies : 0) | hash << kHashShift,
+            design.size(), shape.size(), sizes.size(),
+            keys};
   }
   size_t Stored(size_t bytes) const { return version == 1 ? bytes : Padded(bytes); }
   // From the first region to the end.
@@ -86,8 +93,10 @@ void RequireSavable(const FilterSpec& spec) {
 
 Header HeaderOf(const SavedFilter& saved) {
   RequireSavable(saved.spec);
-  Header header = {.hashed = SavedFormNumber(saved.form),
+  Header header = {.version = saved.hash == KeyHash::kUnknown ? 2 : kVersion,
+                   .hashed = SavedFormNumber(saved.form),
                    .lacks_copies = saved.lacks_copies,
+                   .hash = static_cast<uint64_t>(saved.hash),
                    .keys = saved.keys.value_or(kUnknownKeys),
                    .design = FullSpelling(saved.spec),
                    .shape = saved.filter->Shape()};
@@ -208,7 +217,8 @@ class SavedReader {
                                  header_.version, kVersion));
     }
     const uint64_t kind = ReadNumber();
-    header_.hashed = kind & ~kLacksCopies;
+    header_.hash = kind >> kHashShift;
+    header_.hashed = kind % (1 << kHashShift) & ~kLacksCopies;
     header_.lacks_copies = (kind & kLacksCopies) != 0;
     header_.design.resize(ReadLength());
     header_.shape.resize(ReadLength());
@@ -218,7 +228,8 @@ class SavedReader {
     for (auto* list : {&header_.shape, &header_.sizes}) Read(list->data(), list->size() * sizeof(uint64_t));
     ReadChecksum();
 
-    RequireWhole(header_.hashed < (header_.version == 1 ? 2 : kSavedForms.size()),
+    RequireWhole(header_.hashed < (header_.version == 1 ? 2 : kSavedForms.size()) &&
+                     header_.hash <= (header_.version < 3 ? 0 : static_cast<uint64_t>(KeyHash::kXxph3)),
                  "its kind of key is unknown");
     // Messages quote the design, and are one line of text.
     RequireWhole(std::ranges::all_of(header_.design, [](char c) { return c > ' ' && c <= '~'; }),
@@ -233,6 +244,8 @@ class SavedReader {
     RequireWhole(header_.hashed == 0 || !saved.spec.design->answers_ranges, "a range filter takes no hashes");
     if (header_.keys != kUnknownKeys) saved.keys = header_.keys;
     saved.lacks_copies = header_.lacks_copies;
+    saved.hash = static_cast<KeyHash>(header_.hash);
+    saved.version = header_.version;
     const Settings& settings = saved.spec.settings;
     Allocator lender = Allocator::Lending(body);
     saved.filter = saved.spec.design->restore(settings, header_.shape, lender);

@@ -8,7 +8,7 @@ namespace lb {
 
 // Whether it gets the keys' bytes, and not hashes or integers.
 inline bool TakesBytes(const KeySource& source, const Design& design) {
-  return design.takes_bytes && source.FileKeys() && !OfIntegers(source.HashUsed());
+  return design.takes_bytes && source.HasBytes();
 }
 
 // For keys, or for ranges.

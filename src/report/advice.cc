@@ -300,9 +300,11 @@ std::string QuestionText(const Question& asked, const AdviceRow& row) {
   if (asked.read_ns > 0) parts.push_back(TimeText(asked.read_ns) + " per store read");
   if (asked.lookups_per_key > 0) parts.push_back(Digits(asked.lookups_per_key) + " lookups per key stored");
   return fmt::format(
-      "This advice is for {}; and for {}. Hashing a key's bytes costs every candidate the same, and is left "
-      "out.",
-      fmt::join(parts, ", "), ScenarioText(row));
+      "This advice is for {}; and for {}.{}", fmt::join(parts, ", "), ScenarioText(row),
+      row.key_bytes > 4
+          ? fmt::format(" Times include each design's own hash of the keys, which have {} bytes on average.",
+                        row.key_bytes)
+          : "");
 }
 
 // Where what was measured is not quite what was asked about.
@@ -443,6 +445,10 @@ std::pair<Section, Section> DrawAdvice(std::span<const Record> records, const Ma
       .tables = {LevelSettings(advice)}};
   if (const AdviceRow* rival = Challenger(ranked, advice.asked); today != nullptr && rival != nullptr)
     answer.tables.push_back(BaselineTable(advice, *today, *rival));
+  if (!advice.asked.build_command.empty()) {
+    answer.sentences.emplace_back("The command below builds the pick from a file of keys.");
+    answer.commands = {advice.asked.build_command};
+  }
   Section details = {.sentences = {QuestionText(advice.asked, *best)},
                      .charts = {CostChart(advice, All<CostPoint>(records)), TimeChart(advice)},
                      .tables = {CandidatesTable(advice)}};

@@ -25,14 +25,15 @@ std::string TimeCell(const TimingRow& row) {
 
 // Those of a workload's own figures that the row has.
 void AddWorkloadCells(const TimingRow& row, Record& line) {
-  for (const auto& [name, figure] :
-       std::initializer_list<std::pair<const char*, Estimate>>{{"wasted_reads", row.wasted_reads},
-                                                               {"p50 ns", {row.ns_p50}},
-                                                               {"p99 ns", {row.ns_p99}},
-                                                               {"clock ns", {row.clock_ns}},
-                                                               {"gain", row.gain},
-                                                               {"gain_with_build", row.gain_with_build},
-                                                               {"work B/key", {row.work_bytes_per_key}}}) {
+  for (const auto& [name, figure] : std::initializer_list<std::pair<const char*, Estimate>>{
+           {"kernel alone, ns", {row.kernel_ns.value}},
+           {"wasted_reads", row.wasted_reads},
+           {"p50 ns", {row.ns_p50}},
+           {"p99 ns", {row.ns_p99}},
+           {"clock ns", {row.clock_ns}},
+           {"gain", row.gain},
+           {"gain_with_build", row.gain_with_build},
+           {"working bytes per key", {row.work_bytes_per_key}}}) {
     if (!std::isnan(figure.value)) line.Set(name, figure);
   }
 }
@@ -50,11 +51,11 @@ std::string ConditionsNote(const Timings& rows) {
                                 slowest->clock_ghz, slowest->filter, slowest->isa, fastest->clock_ghz));
   }
   if (row.page_size != 0) parts.push_back(BytesText(row.page_size) + " pages");
-  if (row.hash_ns > 0)
+  if (row.hash_ns > 0 && row.key_bytes == 0)
     parts.push_back(fmt::format("{} hashing, not included, takes {}", row.hash, TimeText(row.hash_ns)));
-  for (const TimingRow& other : BestOfEachFilter(rows)) {
-    if (other.hash == "own") parts.push_back(other.filter + " includes its own hashing");
-  }
+  if (row.key_bytes > 4)
+    parts.push_back(fmt::format("times include each design's hash of keys of {} bytes", row.key_bytes));
+  if (row.key_bytes == 4) parts.emplace_back("keys have 32 bits");
   if (row.op == "build" && std::isnan(row.work_bytes_per_key)) {
     parts.emplace_back("working memory is measured from 65,536 keys on");
   }

@@ -19,9 +19,10 @@ enum class Standing : uint8_t { kUnranked, kPick, kTie, kDearer, kLarger, kMisse
   F(double, growth, kPositive, "the most keys that there may be, over the forecast") \
   F(double, read_ns, kAmount.In("ns"), "with growth: nanoseconds to read one key back from the store") \
   F(std::string, baseline, kAny, "the filter in use today") \
-  F(std::string, baseline_version, kAny, "how its plug-in describes it; none for one of linebench's own") \
+  F(std::string, baseline_version, kAny, "how its plug-in or its engine's design describes it; none for one of linebench's own") \
   F(uint64_t, file_keys, kCount, "distinct keys in the key file") \
-  F(std::optional<uint64_t>, file_absent, kWhole, "distinct absent keys in the query file")
+  F(std::optional<uint64_t>, file_absent, kWhole, "distinct absent keys in the query file") \
+  F(std::string, build_command, kAny, "the command that builds the pick from a file of keys")
 
 #define LB_ADVICE(F) \
   F(Estimate, total, kAmount.In("ns").StoredAs("total_ns", "total_"), "nanoseconds a lookup with all its costs") \

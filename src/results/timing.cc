@@ -29,16 +29,17 @@ ReaderRow ReaderOf(const TimingRow& row) {
 #define LB_COPY(Type, name, ...) reader.name = row.name;
   LB_TIMING_IDENTITY(LB_COPY)
 #undef LB_COPY
-  reader.budget_bytes = row.budget_bytes;
+  std::tie(reader.budget_bytes, reader.key_bytes, reader.load) =
+      std::tie(row.budget_bytes, row.key_bytes, row.load);
   return reader;
 }
 
 // As text, since NaN equals nothing. A run may time both hashes of integers, in rounds of their own, while a
 // plug-in with a hash of its own shares the others' rounds.
 std::string SettingKey(const TimingRow& row) {
-  return fmt::format("{}\n{}\n{}\n{} {} {} {} {} {} {}", row.op, WithSortedParameters(row.workload), row.mode,
-                     row.hit_rate, row.batch, row.threads, row.load, row.keys, row.budget_bytes,
-                     row.hash == "fold");
+  return fmt::format("{}\n{}\n{}\n{} {} {} {} {} {} {} {}", row.op, WithSortedParameters(row.workload),
+                     row.mode, row.hit_rate, row.batch, row.threads, row.load, row.keys, row.budget_bytes,
+                     row.hash == "fold", row.key_bytes);
 }
 
 std::string RowKey(const TimingRow& row) {

@@ -27,7 +27,7 @@ namespace lb {
   F(std::optional<uint64_t>, seed, kWhole, "of the keys and queries") \
   F(std::optional<uint64_t>, k, kWhole, "bits set a key") \
   F(Estimate, ns, kAmount.In("ns").Required().StoredAs("ns_per_op", "ns_"), "nanoseconds an operation: the trials' median, with an interval for this run alone") \
-  F(double, hash_ns, kInNs, "nanoseconds to hash a key's bytes, which the time leaves out") \
+  F(double, hash_ns, kInNs, "what hashing a key's bytes adds: the time less kernel_ns. A result without key_bytes timed it apart, and left it out") \
   F(Estimate, fpr, kShare, "the false-positive rate, counted") \
   F(double, fpr_model, kAmount.In("fraction"), "the rate that the design's model predicts") \
   F(std::optional<uint64_t>, positives, kWhole, "yes answers in one pass over the timed queries") \
@@ -73,11 +73,15 @@ namespace lb {
   F(Estimate, over_baseline, kAsRatio, "the time over the baseline's, on the same instruction set if it has that") \
   F(std::string, baseline, kAny, "the filter that --baseline named") \
   F(Estimate, cycle_speedup, kAsRatio, "the part of `speedup` that is fewer cycles") \
-  F(Estimate, clock_speedup, kAsRatio, "the part that is the clock: the speed of a scalar loop just after the work, over the same after that instruction set")
+  F(Estimate, clock_speedup, kAsRatio, "the part that is the clock: the speed of a scalar loop just after the work, over the same after that instruction set") \
+  F(uint64_t, key_bytes, kInBytes, "a key's mean length, unless it is a 64-bit integer. The time includes hashing it") \
+  F(Estimate, kernel_ns, kInNs, "the time on keys that have been hashed already")
 
 #define LB_READER(F) \
   LB_TIMING_IDENTITY(F) \
   F(uint64_t, budget_bytes, kInBytes, "as in the timing row") \
+  F(uint64_t, key_bytes, kInBytes, "the same") \
+  F(double, load, kShare, "the same") \
   F(uint64_t, thread, kWhole, "which thread, from 0") \
   F(uint64_t, cpu, kWhole, "the CPU that it was pinned to") \
   F(Estimate, ns, kInNs.StoredAs("ns_per_op", "ns_"), "its own nanoseconds an operation, without waits") \

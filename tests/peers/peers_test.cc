@@ -92,6 +92,26 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("rocksdb is bit for bit the filter that RocksDB builds, for keys of every length") {
+  if (!Loaded("rocksdb")) return;
+  Random random(1);
+  std::vector<std::string> texts;
+  for (size_t length = 0; length < 2200; ++length) {
+    std::ranges::generate(texts.emplace_back(length, 0), [&] { return static_cast<char>(random()); });
+  }
+  const std::vector<std::string_view> views(texts.begin(), texts.end());
+  std::vector<uint64_t> keys(views.size());
+  for (size_t i = 0; i < keys.size(); ++i) keys[i] = reinterpret_cast<uint64_t>(&views[i]);
+  for (const size_t lines : {20, 43, 90}) {
+    const auto theirs = BuildFilter("rocksdb-bloom", {keys, KeyForm::kBytes}, lines * kLineBytes + 5);
+    const Region built = theirs->Memory().at(0);
+    const size_t bytes = theirs->Bytes() / kLineBytes * kLineBytes;
+    const auto ours =
+        BuildFilter("rocksdb:k=" + std::to_string(built.data[bytes + 2]), {keys, KeyForm::kBytes}, bytes);
+    CHECK(std::equal(built.data, built.data + bytes, ours->Memory().at(0).data));
+  }
+}
+
 TEST_CASE("RocksDB's filters fill any budget, and never exceed it") {
   if (!Loaded("rocksdb")) return;
   Random random(1);

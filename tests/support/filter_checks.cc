@@ -45,7 +45,7 @@ class LineLog final : public LoadSink {
 std::vector<uint8_t> ReferenceAnswers(const Filter& filter, Keys queries) {
   std::vector<uint8_t> answers;
   for (const uint64_t key : queries.values)
-    answers.push_back(filter.Reference(HashOf(key, queries.form)).value());
+    answers.push_back(filter.Reference(filter.Hash(key, queries.form)).value());
   return answers;
 }
 
@@ -73,6 +73,12 @@ void CheckKernel(const Filter& filter, const LookupKernel& kernel, Keys queries,
   std::vector<uint8_t> answers(all);
   for (size_t i = 0; i < all; ++i) answers[i] = kernel.OneFor(queries.form)(filter.View(), queries.values[i]);
   REQUIRE(answers == due);
+
+  if (kernel.pairs != nullptr) {
+    answers.assign(all, kUnwritten);
+    kernel.pairs(std::vector(all, filter.View()).data(), queries, answers.data());
+    REQUIRE(answers == due);
+  }
 
   LineLog log(filter);
   answers.assign(all, kUnwritten);

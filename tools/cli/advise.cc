@@ -28,7 +28,7 @@ Question ReadQuestion(const Arguments& arguments) {
                        .inserts = arguments.Given("--inserts"),
                        .deletes = arguments.Given("--deletes"),
                        .growth = number("--growth", 1, growth::kMostGrowth),
-                       .baseline = arguments.Text("--baseline")};
+                       .baseline = ReadBaseline(arguments)};
   if (!arguments.Given("--memory")) return question;
   arguments.Refuse({"--bits-per-key"}, "cannot go with --memory: either sets the other");
   question.memory_bytes = ParseBytes(arguments.Text("--memory")).value_or(0);
@@ -49,14 +49,14 @@ void ReadKeyCount(const Arguments& arguments, const KeySource& source, Question&
 
 // By default, every design that can serve; and always the baseline.
 std::vector<FilterSpec> ReadCandidates(const Arguments& arguments, Question& question) {
-  std::vector<std::string> able;
-  for (const Design& design : Designs()) {
-    if (Inability(design, question).empty() && !design.answers_ranges && !design.for_study)
-      able.push_back(design.name);
-  }
-  std::vector<FilterSpec> filters = ReadFilters(arguments, able, arguments.All("--baseline"));
+  const std::vector<std::string> able =
+      Contenders([&](const Design& design) { return Inability(design, question).empty(); });
+  // An engine's filter also competes with our kernel, which tells a better design's gain from a better
+  // kernel's.
+  std::vector<FilterSpec> filters =
+      ReadFilters(arguments, able, {arguments.Text("--baseline"), question.baseline});
   for (const FilterSpec& spec : filters) {
-    if (spec.label == question.baseline && spec.design->own_isa)
+    if (spec.label == question.baseline && (spec.design->own_isa || spec.design->hash))
       question.baseline_version = spec.design->summary;
   }
   return filters;
@@ -94,6 +94,21 @@ int AdviseOnGrowth(const Arguments& arguments, Question question) {
   return 0;
 }
 
+// The command that builds the pick, if it is one filter of ours.
+std::string BuildCommandFor(const AdviceRow& pick, const Arguments& arguments, const Plan& plan) {
+  const auto spec = std::ranges::find(plan.filters, pick.filter, &FilterSpec::label);
+  if (spec == plan.filters.end() || !spec->design->restore || plan.jobs.front().kind->filter_keys) return "";
+  std::string line = "linebench build --key-file " +
+                     ShellWord(arguments.Given("--key-file") ? arguments.Text("--key-file") : "KEYS");
+  for (const char* flag : {"--key-format", "--column", "--separator", "--quotes", "--comment"}) {
+    if (arguments.Given(flag)) line += fmt::format(" {} {}", flag, ShellWord(arguments.Text(flag)));
+  }
+  if (pick.hash == "fold" || arguments.Given("--hash"))
+    line += " --hash " + (pick.hash == "fold" ? pick.hash : arguments.Text("--hash"));
+  return fmt::format("{} --filter {} --size {} --output pick.filter", line, ShellWord(pick.parameters),
+                     pick.budget_bytes);
+}
+
 int AdviseAction(const Arguments& arguments) {
   Question question = ReadQuestion(arguments);
   if (arguments.Given("--growth")) return AdviseOnGrowth(arguments, question);
@@ -125,6 +140,10 @@ int AdviseAction(const Arguments& arguments) {
   Output output(arguments, "advice");
   Records records = Advise(plan, source, question, try_fold);
   WarnOfIdleFlags(arguments, plan);
+  for (Record& record : records) {
+    if (record.type == "question")
+      record.Set("build_command", BuildCommandFor(All<AdviceRow>(records).front(), arguments, plan));
+  }
   output.Add(std::move(records));
   output.Finish();
   return 0;

@@ -119,6 +119,9 @@ Command ListCommand();
 Command ReportCommand();
 Command CompareCommand();
 Command AdviseCommand();
+Command BuildCommand();
+Command QueryCommand();
+Command InspectCommand();
 
 // All the named commands, in the order of the help.
 std::vector<Command> Commands();

@@ -6,7 +6,8 @@ std::vector<Command> Commands() {
   return {
       RunCommand(),      LinesCommand(),       PrefetchCommand(),   TargetsCommand(), ThresholdStudyCommand(),
       IsaStudyCommand(), GrowthStudyCommand(), RangeStudyCommand(), DoctorCommand(),  ListCommand(),
-      ReportCommand(),   CompareCommand(),     AdviseCommand()};
+      ReportCommand(),   CompareCommand(),     AdviseCommand(),     BuildCommand(),   QueryCommand(),
+      InspectCommand()};
 }
 
 }  // namespace lb

@@ -31,7 +31,9 @@ void Displace(Call& experiment, const FlagValues& given) {
     }
   };
   displace("--size", {"--keys"});
-  displace("--key-file", {"--keys"});
+  displace("--key-file", {"--keys", "--key-bytes", "--key-bits"});
+  displace("--key-bytes", {"--key-bits"});
+  displace("--key-bits", {"--key-bytes"});
   displace("--keys", {"--size", "--key-file", "--query-file"});
   for (const bool queries : {false, true}) {
     KeyFileSpec file;
@@ -61,11 +63,9 @@ void Displace(Call& experiment, const FlagValues& given) {
 }
 
 // And it voids the defaults that were worked out from the flag that it overrides.
-constexpr std::pair<const char*, const char*> kDerived[] = {{"--keys", "--hash"},
-                                                            {"--key-file", "--hash"},
-                                                            {"--op", "--hash"},
-                                                            {"--op", "--filter"},
-                                                            {"--workload", "--filter"}};
+constexpr std::pair<const char*, const char*> kDerived[] = {
+    {"--keys", "--hash"}, {"--key-file", "--hash"}, {"--key-bytes", "--hash"}, {"--key-bits", "--hash"},
+    {"--op", "--hash"},   {"--op", "--filter"},     {"--workload", "--filter"}};
 
 std::string TomlText(const toml::table& table) {
   std::ostringstream text;

@@ -42,11 +42,7 @@ std::vector<Flag> SharedFlags() {
        "the CPU to pin to; by default the one that the run starts on, unless that is an efficiency core"},
       {"--repetitions", "N",
        "interleaved rounds in each trial; by default 9, and fewer of builds and large filters"},
-      {"--hash",
-       "NAME",
-       "by default xxh3 for files and mix for generated keys",
-       "",
-       {kHashNames.begin(), kHashNames.end()}},
+      HashFlag("by default xxh3 for files and strings, and mix for generated integers"),
       {"--key-file", "FILE", "the keys to store, perhaps compressed; - is standard input"},
       {"--query-file", "FILE", "the keys to look up, in order"},
       {"--format", "FORM", "of standard output", "table", {"table", "csv", "json"}},
@@ -64,13 +60,19 @@ std::vector<Flag> Companions(std::string_view name) {
              "trials, each with its own pages and tuning; by default 12, and more while a verdict that was "
              "asked for is unclear"}};
   }
+  if (name == "--hash") {
+    return {{"--key-bytes", "N", "generate strings of this length, whose hashing is timed too"},
+            {"--key-bits",
+             "N",
+             "generate integers of this width, and ask for them in batches of that type",
+             "",
+             {"32", "64"}}};
+  }
   if (name == "--key-file") {
-    return {{"--key-format", "FORM", "how the keys are stored; by default lines of text", "", formats},
-            {"--column", "NAME", "the keys' column in a table, by name or by number from 1"},
-            {"--separator", "CHAR",
-             "of a table's cells: any character, tab, or blanks; by default a comma, semicolon or tab"},
-            {"--quotes", "KIND", "whether a table's quotes enclose cells, or are text", "", quotes},
-            {"--comment", "PREFIX", "leave out the lines that start with it"}};
+    std::vector<Flag> flags = TextFlags();
+    flags.insert(flags.begin(),
+                 {"--key-format", "FORM", "how the keys are stored; by default lines of text", "", formats});
+    return flags;
   }
   if (name == "--query-file") {
     return {{"--query-format", "FORM",
@@ -130,6 +132,18 @@ void RefuseTogether(const Arguments& arguments, const std::vector<std::string>& 
 
 }  // namespace
 
+Flag HashFlag(const std::string& summary) {
+  return {"--hash", "NAME", summary, "", {kHashNames.begin(), kHashNames.end()}};
+}
+
+std::vector<Flag> TextFlags() {
+  return {{"--column", "NAME", "the keys' column in a table, by name or by number from 1"},
+          {"--separator", "CHAR",
+           "of a table's cells: any character, tab, or blanks; by default a comma, semicolon or tab"},
+          {"--quotes", "KIND", "whether a table's quotes enclose cells, or are text", "", {"csv", "none"}},
+          {"--comment", "PREFIX", "leave out the lines that start with it"}};
+}
+
 std::vector<Flag> Flags(std::initializer_list<std::string_view> shared, std::vector<Flag> own) {
   const std::vector<Flag> known = SharedFlags();
   std::vector<Flag> flags;
@@ -164,7 +178,7 @@ std::vector<FilterSpec> ReadFilters(const Arguments& arguments, const std::vecto
   const std::vector<std::string> plugged = LoadPlugins(arguments);
   std::vector<std::string> texts = arguments.AllOr("--filter", fallback);
   if (!arguments.Given("--filter")) texts.insert(texts.end(), plugged.begin(), plugged.end());
-  texts.insert(texts.end(), also.begin(), also.end());
+  std::ranges::copy_if(also, std::back_inserter(texts), std::not_fn(&std::string::empty));
   std::vector<FilterSpec> specs;
   for (const std::string& text : texts) {
     LoadPeerFor(text);
@@ -176,6 +190,15 @@ std::vector<FilterSpec> ReadFilters(const Arguments& arguments, const std::vecto
   if (std::ranges::none_of(specs, is_plugged))
     arguments.Unused({"--plugin"}, "when --filter names none of its designs");
   return specs;
+}
+
+std::string ReadBaseline(const Arguments& arguments) {
+  std::string text = arguments.Text("--baseline");
+  const auto design = std::ranges::find(Designs(), text.substr(0, text.find(':')), &Design::name);
+  if (design == Designs().end() || std::ranges::count(design->parameters, "calls", &Parameter::name) == 0 ||
+      design->own_isa || text.find("calls=") != std::string::npos)
+    return text;
+  return text + (text.find(':') == std::string::npos ? ":" : ",") + "calls=engine";
 }
 
 std::vector<Isa> ReadIsas(const Arguments& arguments, const std::vector<std::string>& fallback) {
@@ -203,11 +226,20 @@ Isa ReadOneIsa(const Arguments& arguments) {
 
 KeySource ReadKeySource(const Arguments& arguments, bool ranges) {
   RefuseTogether(arguments, {"--keys", "--key-file"}, "the file fixes the keys");
+  for (const char* flag : {"--key-bytes", "--key-bits"})
+    RefuseTogether(arguments, {flag, "--key-file"}, "the file fixes the keys");
+  const uint64_t key_bytes =
+      arguments.Given("--key-bytes") ? arguments.Count("--key-bytes", 8, KeySource::kMostKeyBytes) : 0;
   const bool has_file = arguments.Given("--key-file");
-  const std::string hash = arguments.AllOr("--hash", {has_file && !ranges ? "xxh3" : "mix"}).front();
-  const KeySource::Options options{
-      ReadSeed(arguments), static_cast<Hash>(std::ranges::find(kHashNames, hash) - kHashNames.begin()),
-      KeyFileOf(arguments), ranges ? RangeFileOf(arguments) : QueryFileOf(arguments), ranges};
+  const std::string hash =
+      arguments.AllOr("--hash", {(has_file || key_bytes != 0) && !ranges ? "xxh3" : "mix"}).front();
+  const KeySource::Options options{ReadSeed(arguments),
+                                   HashNamed(hash),
+                                   KeyFileOf(arguments),
+                                   ranges ? RangeFileOf(arguments) : QueryFileOf(arguments),
+                                   ranges,
+                                   key_bytes,
+                                   arguments.Text("--key-bits") == "32"};
   if (!has_file) return KeySource(options);
   if (arguments.Given("--query-file"))
     arguments.Unused({"--hit-rate"}, "with --query-file, whose queries decide it");

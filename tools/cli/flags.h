@@ -18,11 +18,19 @@ struct Schedule;
 // column, and --repetitions brings --trials, and the shared --out brings --config.
 std::vector<Flag> Flags(std::initializer_list<std::string_view> shared, std::vector<Flag> own = {});
 
+// For commands that take these without the flags that Flags would bring: --hash; and --column, --separator,
+// --quotes and --comment.
+Flag HashFlag(const std::string& summary);
+std::vector<Flag> TextFlags();
+
 // Loads every --plugin, and returns their designs' names.
 std::vector<std::string> LoadPlugins(const Arguments& arguments);
 // --filter, after LoadPlugins. Without it: `fallback`, and the designs that --plugin added. Then `also`.
 std::vector<FilterSpec> ReadFilters(const Arguments& arguments, const std::vector<std::string>& fallback,
                                     const std::vector<std::string>& also = {});
+
+// --baseline, or "". An engine's own filter is called as its engine calls it, unless the flag says otherwise.
+std::string ReadBaseline(const Arguments& arguments);
 
 // --isa, the best last. With no default of the command's: AVX2 and the best AVX-512, or else scalar
 // and the best that the CPU has.

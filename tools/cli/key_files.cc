@@ -12,6 +12,9 @@
 namespace lb {
 namespace {
 
+// Stands for the files of a command that names them itself.
+const std::string kStream(1, '\0');
+
 std::string SeparatorOf(const Arguments& arguments, const char* flag) {
   std::string text = arguments.Text(flag);
   if (SameLetters(text, "tab") || text == "\\t") return "\t";
@@ -27,7 +30,7 @@ std::string SeparatorOf(const Arguments& arguments, const char* flag) {
 // What no flag sets stays as it is in `spec`.
 KeyFileSpec SpecFromFlags(const Arguments& arguments, bool queries, KeyFileSpec spec = {}) {
   spec.queries = queries;
-  spec.path = arguments.Text(spec.FileFlag());
+  if (spec.path != kStream) spec.path = arguments.Text(spec.FileFlag());
   const auto table_flags = {spec.ColumnFlag(), spec.SeparatorFlag(), spec.QuotesFlag()};
   if (spec.path.empty()) {
     const std::string why = fmt::format("needs {}", spec.FileFlag());
@@ -56,6 +59,8 @@ KeyFileSpec SpecFromFlags(const Arguments& arguments, bool queries, KeyFileSpec 
 }  // namespace
 
 KeyFileSpec KeyFileOf(const Arguments& arguments) { return SpecFromFlags(arguments, false); }
+
+KeyFileSpec StreamOf(const Arguments& arguments) { return SpecFromFlags(arguments, false, kStream); }
 
 KeyFileSpec QueryFileOf(const Arguments& arguments) {
   return SpecFromFlags(arguments, true, KeyFileOf(arguments));

@@ -10,6 +10,8 @@ namespace lb {
 // say otherwise.
 KeyFileSpec KeyFileOf(const Arguments& arguments);
 KeyFileSpec QueryFileOf(const Arguments& arguments);
+// From TextFlags alone; the caller sets the path.
+KeyFileSpec StreamOf(const Arguments& arguments);
 // --query-file as ranges, which take nothing from the keys' flags.
 KeyFileSpec RangeFileOf(const Arguments& arguments);
 

@@ -73,8 +73,9 @@ void ListIsas(Output& output) {
 void ListHashes(Output& output) {
   constexpr std::array<const char*, kHashNames.size()> kSummaries = {
       "for 64-bit integers, inside the timed kernel; the default for generated keys",
-      "XXH3, before the timing; the default for files", "XXH64, before the timing; Parquet's hash",
-      "for 64-bit integers, inside the timed kernel; quicker than mix in single calls, slower in batches"};
+      "XXH3, for bytes; the default for files and --key-bytes", "XXH64, for bytes; Parquet's hash",
+      "for 64-bit integers, inside the timed kernel; quicker than mix in single calls, slower in batches",
+      "XXPH3, for bytes; RocksDB's hash"};
   for (size_t i = 0; i < kHashNames.size(); ++i) {
     output.Add(Listing{.table = "Hashes", .name = std::string(kHashNames[i]), .summary = kSummaries[i]});
   }

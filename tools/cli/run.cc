@@ -167,8 +167,8 @@ Plan ReadPlan(const Arguments& arguments, bool with_peers) {
   std::vector<std::string> defaults = DefaultFilters(plan.jobs);
   if (with_peers && !arguments.Given("--filter"))
     std::ranges::move(OneOfEachPeer(), std::back_inserter(defaults));
-  plan.filters = ReadFilters(arguments, defaults, arguments.All("--baseline"));
-  plan.baseline = arguments.Text("--baseline");
+  plan.baseline = ReadBaseline(arguments);
+  plan.filters = ReadFilters(arguments, defaults, {plan.baseline});
   plan.pins.kernel = arguments.Text("--kernel");
   for (const Prefetch prefetch : TunedPrefetches()) {
     if (arguments.Text("--prefetch") == PrefetchName(prefetch)) plan.pins.prefetch = prefetch;
@@ -266,7 +266,8 @@ Command RunCommand() {
                 "shares of the queries that are stored keys; by default 0, and a sweep for a join"},
                {"--load", "LIST", "at which inserts and deletes are timed; by default 50%,75%,90%"},
                {"--batch", "LIST", "keys a call; by default 4096, and 32 for many and lsm"},
-               {"--threads", "LIST", "pinned readers of one shared filter, or a build's threads", "1"},
+               {"--threads", "LIST",
+                "pinned readers of one shared filter, or the threads of a build or of inserts", "1"},
                WorkloadFlag(),
                {"--events", "LIST", "further events to count, by their libpfm4 names"},
                {"--kernel", "NAME", "the kernel variant to time in place of the tuner's, as a row names it"},

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/progress.h"
+#include "base/units.h"
 #include "tools/cli/command.h"
 #include "tools/cli/experiment.h"
 
@@ -44,12 +45,7 @@ CLI::App* AddCommand(CLI::App& app, const Command& command) {
 // As a shell would take it back.
 std::string CommandLine(const std::vector<std::string>& words) {
   std::string line = "linebench";
-  for (const std::string& word : words) {
-    const bool plain = !word.empty() && std::ranges::all_of(word, [](unsigned char c) {
-      return std::isalnum(c) != 0 || std::string_view("-_=:,./+%@").find(c) != std::string_view::npos;
-    });
-    line += ' ' + (plain ? word : "'" + CLI::detail::find_and_replace(word, "'", "'\\''") + "'");
-  }
+  for (const std::string& word : words) line += ' ' + ShellWord(word);
   return line;
 }
 
