@@ -95,9 +95,9 @@ struct Access {
                           : PrefetchWith<0>(base, offsets, key, keys);
   }
 
-  // See Paced.
-  HWY_INLINE void Pace(size_t /*key*/, size_t /*keys*/ = 1) const {}
-  HWY_INLINE void EndPacing() {}
+  // See Spreading.
+  HWY_INLINE void SpreadPrefetches(size_t /*key*/, size_t /*keys*/ = 1) const {}
+  HWY_INLINE void EndSpreading() {}
 
   // Hides where a pointer came from. Otherwise the compiler replaces scalar loads of a vector that was
   // just stored with lane extractions, which take the vector unit's time. It also keeps a sum from being
@@ -148,18 +148,18 @@ using Untraced = Access<false>;
 // Prefetches a later group, a quarter at a time, while this one is tested. In one burst the prefetches would
 // stall the core on its miss buffers, which would then stand idle during the test.
 template <bool kTraced>
-struct Paced : Access<kTraced> {
+struct Spreading : Access<kTraced> {
   Access<kTraced> later;
   const uint8_t* base;
   const uint64_t* offsets;
 
   // A test calls this once for each of its keys, or runs of keys, as it comes to them.
-  HWY_INLINE void Pace(size_t key, size_t keys = 1) const {
+  HWY_INLINE void SpreadPrefetches(size_t key, size_t keys = 1) const {
     constexpr size_t kQuarter = kGroup / 4;
     if (key % kQuarter == 0) later.PrefetchGroup(base, offsets, key, std::max(keys, kQuarter));
   }
   // For a test that goes over its keys again.
-  HWY_INLINE void EndPacing() { later.into = Prefetch::kOff; }
+  HWY_INLINE void EndSpreading() { later.into = Prefetch::kOff; }
 };
 
 }  // namespace lb::HWY_NAMESPACE

@@ -44,6 +44,7 @@ size_t KeepShare(Keys keys, BlockShare share, uint64_t* hashes) {
 }
 
 struct Seeing {
+  static constexpr bool kEdits = true;
   std::span<uint64_t> words;
   std::span<const uint64_t> keys;
   std::vector<uint64_t>* seen;

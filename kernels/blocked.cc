@@ -15,7 +15,7 @@ template <Fetch kFetch>
 using OneWord = OneBlock<WordTest<kFetch>>;
 
 LookupKernels Kernels(uint32_t bits) {
-  if (bits == 64) return LoadAndGatherKernels<OneWord>();
+  if (bits == 64) return WithInlined<InlineLayout::kWord>(LoadAndGatherKernels<OneWord>());
   if (bits == 128) return {MakeKernel<OneBlock<WideTest<128>>>("loads")};
   if (bits == 256) return {MakeKernel<OneBlock<WideTest<256>>>("loads")};
   return {MakeKernel<OneBlock<WideTest<512>>>("loads")};

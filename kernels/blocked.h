@@ -36,10 +36,9 @@ constexpr uint32_t WidePosition(uint32_t seed, uint32_t i, uint32_t bits) {
   return (((seed * kBlockSalts[i]) >> 16) * bits) >> 16;
 }
 
-// Where a key's i-th bit lies in its block. A 64-bit block takes one position from each byte of a word.
+// Where a key's i-th bit lies in its block.
 constexpr uint32_t BlockPosition(uint64_t hash, uint32_t i, uint32_t bits) {
-  if (bits != 64) return WidePosition(BlockSeed(hash), i, bits);
-  return ((i < 8 ? Spread(hash) : Mix(Spread(hash))) >> (i % 8 * 8)) & 63;
+  return bits == 64 ? WordPosition(hash, i) : WidePosition(BlockSeed(hash), i, bits);
 }
 
 constexpr bool BitAt(const uint8_t* bytes, uint64_t bit) { return ((bytes[bit / 8] >> (bit % 8)) & 1) != 0; }

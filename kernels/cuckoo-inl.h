@@ -12,9 +12,13 @@
 LB_BEFORE_KERNELS();
 namespace lb::HWY_NAMESPACE {
 
-HWY_INLINE V64 CuckooOtherBuckets(V64 bucket, V64 fingerprint, V64 buckets) {
+HWY_INLINE V64 CuckooPivots(V64 fingerprint, V64 buckets) {
   const V64 scattered = MulLow32(fingerprint, Splat(kCuckooPivotFactor));
-  const V64 pivot = SecondBlocks(hn::ShiftRight<16>(MulLow32(scattered, scattered)), buckets);
+  return SecondBlocks(hn::ShiftRight<16>(MulLow32(scattered, scattered)), buckets);
+}
+
+HWY_INLINE V64 CuckooOtherBuckets(V64 bucket, V64 fingerprint, V64 buckets) {
+  const V64 pivot = CuckooPivots(fingerprint, buckets);
   return hn::Add(hn::Sub(pivot, bucket), hn::And(hn::VecFromMask(D64(), Below(pivot, bucket)), buckets));
 }
 

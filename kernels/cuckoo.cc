@@ -68,6 +68,13 @@ struct Buckets {
     return (CuckooZeroSlots(first ^ pattern, kBits) | CuckooZeroSlots(second ^ pattern, kBits)) != 0;
   }
 
+  static HWY_INLINE void PrefetchFor(const CuckooView& view, uint64_t hash) {
+    const uint64_t first = FirstBlock(hash, view.buckets);
+    __builtin_prefetch(view.data + first * kBytes);
+    __builtin_prefetch(view.data +
+                       CuckooOtherBucket(first, CuckooFingerprint(hash, kBits), view.buckets) * kBytes);
+  }
+
   static HWY_INLINE bool One(const CuckooView& view, uint64_t hash) {
     const uint64_t fingerprint = CuckooFingerprint(hash, kBits);
     const uint64_t first = FirstBlock(hash, view.buckets);

@@ -27,11 +27,16 @@ constexpr uint64_t CuckooFingerprint(uint64_t hash, uint32_t bits) {
   return 1 + SecondBlock(hash, (uint64_t{1} << bits) - 1);
 }
 
-// The two buckets' numbers add up to a pivot that the fingerprint picks, which works for any number of
-// buckets. Squaring keeps the pivots from being evenly spaced, which would make the buckets a lattice.
-constexpr uint64_t CuckooOtherBucket(uint64_t bucket, uint64_t fingerprint, uint64_t buckets) {
+// Squaring keeps the pivots from being evenly spaced, which would make the buckets a lattice.
+constexpr uint64_t CuckooPivot(uint64_t fingerprint, uint64_t buckets) {
   const uint64_t scattered = Low32(fingerprint * kCuckooPivotFactor);
-  const uint64_t pivot = SecondBlock((scattered * scattered) >> 16, buckets);
+  return SecondBlock((scattered * scattered) >> 16, buckets);
+}
+
+// The two buckets' numbers add up to a pivot that the fingerprint picks, which works for any number of
+// buckets.
+constexpr uint64_t CuckooOtherBucket(uint64_t bucket, uint64_t fingerprint, uint64_t buckets) {
+  const uint64_t pivot = CuckooPivot(fingerprint, buckets);
   return pivot - bucket + (pivot < bucket ? buckets : 0);
 }
 

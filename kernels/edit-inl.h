@@ -17,6 +17,7 @@ namespace lb::HWY_NAMESPACE {
 
 template <class Editor>
 struct Editing : Editor {
+  static constexpr bool kEdits = true;
   size_t* done;
 
   // A group that does not start where the edits have got to comes after a refusal.

@@ -28,7 +28,7 @@ struct OneLine {
   HWY_INLINE void Answer(const Slot& slot, const A& access, uint8_t* answers) const {
     LB_UNROLL_GROUP
     for (size_t i = 0; i < kGroup; ++i) {
-      access.Pace(i);
+      access.SpreadPrefetches(i);
       answers[i] = access.template Read<uint8_t>(i, view.lines + slot.offset[i]);
     }
   }
@@ -60,7 +60,7 @@ struct TwoLines {
   template <class A>
   HWY_INLINE void Resolve(Slot& slot, const A& access) const {
     for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
-      access.Pace(i, hn::Lanes(D64()));
+      access.SpreadPrefetches(i, hn::Lanes(D64()));
       const V64 word = access.template Words<kFetch>(i, view.table, slot.offset);
       const V64 line = SecondBlocks(hn::Xor(hn::Load(D64(), slot.hash + i), word), Splat(view.line_count));
       hn::Store(hn::ShiftLeft<6>(line), D64(), slot.offset + i);

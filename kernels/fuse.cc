@@ -21,6 +21,21 @@ HWY_INLINE V64 GatherCells(const A& access, size_t key, const uint8_t* base, con
   return hn::Shr(words, hn::ShiftLeft<3>(hn::And(offset, Splat(7))));
 }
 
+// FuseCells for a vector of keys.
+template <size_t kArity, class Put>
+HWY_INLINE void ForCells(const FuseView& view, V64 hash, const Put& put) {
+  const V64 segment = Splat(view.segment);
+  const V64 within = Splat(view.segment - 1);
+  const V64 first = FirstBlocks(hash, Splat(view.first_cells));
+  const V64 second = hn::Add(first, segment);
+  const V64 third = hn::Add(second, segment);
+  put(0, first);
+  put(1, hn::Xor(second, hn::And(hn::ShiftRight<kFuseMaxSegmentLog>(hash), within)));
+  put(2, hn::Xor(third, hn::And(hash, within)));
+  if constexpr (kArity == 4)
+    put(3, hn::Xor(hn::Add(third, segment), hn::And(SwapHalves(SpreadLanes(hash)), within)));
+}
+
 template <class Cell, Fetch kFetch>
 struct FuseSteps {
   FuseView view;
@@ -32,18 +47,11 @@ struct FuseSteps {
   template <class H, class A>
   HWY_INLINE void Locate(H hashes, Slot& slot, const A& access) const {
     const D64 d;
-    const V64 segment = Splat(view.segment);
-    const V64 within = Splat(view.segment - 1);
-    const auto offset = [](V64 cell) HWY_ATTR { return sizeof(Cell) == 1 ? cell : hn::Add(cell, cell); };
     for (size_t i = 0; i < kGroup; i += hn::Lanes(d)) {
       const V64 hash = ReseedLanes(hashes(i), view.seed);
-      const V64 first = FirstBlocks(hash, Splat(view.first_cells));
-      const V64 next = hn::Add(first, segment);
-      const V64 second = hn::Xor(next, hn::And(hn::ShiftRight<kFuseMaxSegmentLog>(hash), within));
-      const V64 third = hn::Xor(hn::Add(next, segment), hn::And(hash, within));
-      hn::Store(offset(first), d, slot.offset[0] + i);
-      hn::Store(offset(second), d, slot.offset[1] + i);
-      hn::Store(offset(third), d, slot.offset[2] + i);
+      ForCells<3>(view, hash, [&](size_t j, V64 cell) HWY_ATTR {
+        hn::Store(sizeof(Cell) == 1 ? cell : hn::Add(cell, cell), d, slot.offset[j] + i);
+      });
       hn::Store(hn::Xor(hash, SwapHalves(hash)), d, slot.fingerprint + i);
     }
     PrefetchLines(slot, access);
@@ -81,24 +89,98 @@ struct FuseSteps {
     }
   }
 
+  static HWY_INLINE void PrefetchFor(const FuseView& view, uint64_t hash) {
+    for (const uint64_t cell : FuseCells<3>(view, Reseed(hash, view.seed)))
+      __builtin_prefetch(view.cells + cell * sizeof(Cell));
+  }
+
   static HWY_INLINE bool One(const FuseView& view, uint64_t hash) {
     hash = Reseed(hash, view.seed);
     Cell sum = FuseFingerprint(hash);
-    for (const uint64_t cell : FuseCells(view, hash)) sum ^= reinterpret_cast<const Cell*>(view.cells)[cell];
+    for (const uint64_t cell : FuseCells<3>(view, hash))
+      sum ^= reinterpret_cast<const Cell*>(view.cells)[cell];
     return sum == 0;
   }
 };
 
-template <class Cell>
-LookupKernels CellKernels() {
-  LookupKernels kernels = {MakeKernel<FuseSteps<Cell, Fetch::kLoads>>("loads")};
-#if LB_AVX512 || HWY_TARGET == HWY_AVX2 || HWY_HAVE_SCALABLE
-  kernels.push_back(MakeKernel<FuseSteps<Cell, Fetch::kGather>>("gather"));
-#endif
-  return kernels;
-}
+template <size_t kArity, Fetch kFetch>
+struct PackedSteps {
+  FuseView view;
+  struct Slot {
+    uint64_t offset[kArity][kGroup];
+    uint64_t shift[kArity][kGroup];
+    uint64_t fingerprint[kGroup];
+  };
 
-LookupKernels Kernels(uint32_t bits) { return bits == 8 ? CellKernels<uint8_t>() : CellKernels<uint16_t>(); }
+  template <class H, class A>
+  HWY_INLINE void Locate(H hashes, Slot& slot, const A& access) const {
+    const D64 d;
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(d)) {
+      const V64 hash = ReseedLanes(hashes(i), view.seed);
+      ForCells<kArity>(view, hash, [&](size_t j, V64 cell) HWY_ATTR {
+        const V64 bit = MulLow32(cell, Splat(view.bits));
+        const V64 shift = hn::And(bit, Splat(31));
+        hn::Store(hn::ShiftRight<3>(hn::Xor(bit, shift)), d, slot.offset[j] + i);
+        hn::Store(shift, d, slot.shift[j] + i);
+      });
+      hn::Store(hn::Xor(hash, SwapHalves(hash)), d, slot.fingerprint + i);
+    }
+    PrefetchLines(slot, access);
+  }
+
+  // One word in 16 runs into the next line. To prefetch those too would double the prefetches.
+  template <class A>
+  HWY_INLINE void PrefetchLines(const Slot& slot, const A& access) const {
+    LB_KEEP_LOOP
+    for (const uint64_t* offsets : slot.offset) access.PrefetchGroup(view.cells, offsets);
+  }
+
+  template <class A>
+  HWY_INLINE void Answer(const Slot& slot, const A& access, uint8_t* answers) const {
+    const D64 d;
+    uint32_t found = 0;
+    for (size_t i = 0; i < kGroup; i += hn::Lanes(d)) {
+      V64 sum = hn::Load(d, slot.fingerprint + i);
+      for (size_t j = 0; j < kArity; ++j)
+        sum = hn::Xor(sum, hn::Shr(access.template Words<kFetch>(i, view.cells, slot.offset[j]),
+                                   hn::Load(d, slot.shift[j] + i)));
+      found |= MaskBits(d, hn::Eq(hn::And(sum, Splat((uint64_t{1} << view.bits) - 1)), hn::Zero(d))) << i;
+    }
+    StoreAnswers(found, answers);
+  }
+
+  static HWY_INLINE void PrefetchFor(const FuseView& view, uint64_t hash) {
+    for (const uint64_t cell : FuseCells<kArity>(view, Reseed(hash, view.seed)))
+      __builtin_prefetch(view.cells + FuseWordOffset(cell * view.bits));
+  }
+
+  static HWY_INLINE bool One(const FuseView& view, uint64_t hash) {
+    hash = Reseed(hash, view.seed);
+    uint64_t sum = FuseFingerprint(hash);
+    for (const uint64_t cell : FuseCells<kArity>(view, hash))
+      sum ^= Untraced{}.Read<uint64_t>(0, view.cells + FuseWordOffset(cell * view.bits)) >>
+             (cell * view.bits % 32);
+    return sum << (64 - view.bits) == 0;
+  }
+};
+
+template <class Cell>
+struct Whole {
+  template <Fetch kFetch>
+  using Steps = FuseSteps<Cell, kFetch>;
+};
+template <size_t kArity>
+struct Packed {
+  template <Fetch kFetch>
+  using Steps = PackedSteps<kArity, kFetch>;
+};
+
+LookupKernels Kernels(uint32_t bits, size_t arity) {
+  if (FuseReadsWords(bits, arity))
+    return arity == 3 ? LoadAndGatherKernels<Packed<3>::Steps>() : LoadAndGatherKernels<Packed<4>::Steps>();
+  return bits == 8 ? LoadAndGatherKernels<Whole<uint8_t>::Steps>()
+                   : LoadAndGatherKernels<Whole<uint16_t>::Steps>();
+}
 
 }  // namespace
 }  // namespace lb::HWY_NAMESPACE::fuse
@@ -106,6 +188,8 @@ LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
-LookupKernels FuseKernels(Isa isa, uint32_t bits) { return LB_DISPATCH(isa, fuse::Kernels)(bits); }
+LookupKernels FuseKernels(Isa isa, uint32_t bits, size_t arity) {
+  return LB_DISPATCH(isa, fuse::Kernels)(bits, arity);
+}
 }  // namespace lb
 #endif

@@ -1,4 +1,4 @@
-// The integer hashes, and the ways in which layouts cut a hash up. simd-inl.h has their vector twins.
+// The ways in which layouts cut a hash up. simd-inl.h has their vector twins.
 #pragma once
 
 #include <array>
@@ -6,37 +6,11 @@
 #include <cstdint>
 
 #include "kernels/kernel.h"
+#include "linebench/formats.h"
 
 namespace lb {
 
-using MixFactors = std::array<uint64_t, 4>;
-// Even, so that each round of Mix can be undone and no two keys share a hash.
-inline constexpr MixFactors kMixFactors = {0x9E3779B8, 0xD256D192, 0xCD9E8D56, 0xB5297A4C};
-
-constexpr uint64_t Low32(uint64_t x) { return x & 0xFFFFFFFF; }
-
-constexpr uint64_t MixRound(uint64_t x, uint64_t factor) { return x ^ (Low32(x) * factor); }
-
-// Built from 32 x 32 -> 64-bit products, the widest multiply that is one instruction on every vector
-// unit, so that the hash favours no instruction set. With three rounds, patterned keys show in the rates.
-// So they do with a swap between the middle two, which would only multiply a small upper half twice.
-constexpr uint64_t MixBy(uint64_t x, const MixFactors& factors) {
-  x = std::rotl(MixRound(x, factors[0]), 32);
-  x = std::rotl(MixRound(MixRound(x, factors[1]), factors[2]), 32);
-  return MixRound(x, factors[3]);
-}
-constexpr uint64_t Mix(uint64_t x) { return MixBy(x, kMixFactors); }
-
-inline constexpr uint64_t kFoldFactor = 0x9E3779B97F4A7C15;
-
-constexpr uint64_t FoldRound(uint64_t x) {
-  const __uint128_t product = __uint128_t{x} * kFoldFactor;
-  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
-}
-
-// For keys that are asked one at a time: half of Mix's scalar instructions, but no vector unit has its
-// multiply. After one round, patterned keys have from 0.7 to 1.6 times the rate that is due.
-constexpr uint64_t Fold(uint64_t x) { return FoldRound(FoldRound(x)); }
+using namespace linebench::formats;  // NOLINT(google-build-using-namespace): the same layer, but installed
 
 constexpr uint64_t HashOf(uint64_t key, KeyForm form) {
   return form == KeyForm::kRaw ? Mix(key) : form == KeyForm::kFolded ? Fold(key) : key;
@@ -47,17 +21,7 @@ inline constexpr uint64_t kMaxBlocks = uint64_t{1} << 30;
 
 //   63              32 31                    0
 //  [   first block    |  second block : level ]
-constexpr uint64_t FirstBlock(uint64_t hash, uint64_t blocks) { return ((hash >> 32) * blocks) >> 32; }
 constexpr uint64_t SecondBlock(uint64_t hash, uint64_t blocks) { return (Low32(hash) * blocks) >> 32; }
 constexpr uint32_t Level(uint64_t hash, uint32_t levels) { return hash & (levels - 1); }
-
-// Both are close to 3 x 2^30, which leaves the low six bits of a product's top byte uniform.
-inline constexpr std::array<uint32_t, 2> kSpreadFactors = {0xC02B7A6D, 0xBFE94D35};
-
-// Bits for positions within a block. Keys that share a block share the top of one half of their hashes,
-// so every byte here draws on both halves.
-constexpr uint64_t Spread(uint64_t hash) {
-  return (Low32(hash) * kSpreadFactors[0]) ^ ((hash >> 32) * kSpreadFactors[1]);
-}
 
 }  // namespace lb

@@ -77,6 +77,8 @@ struct LookupKernel {
   // Optional: asks each key of the filter whose view is at the same place. All those filters have this
   // function.
   void (*pairs)(const void* const* views, Keys keys, uint8_t* answers) = nullptr;
+  // Optional: a caller's loop of single lookups, with the lookup inlined as users can have it.
+  void (*inlined)(const void* view, const Batch& batch) = nullptr;
 
   One OneFor(KeyForm form) const { return one[static_cast<size_t>(form)]; }
 };

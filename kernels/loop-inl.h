@@ -1,4 +1,4 @@
-// The batch loops that every kernel shares. A layout supplies its Steps:
+// The batch loop, which every kernel shares, timed or traced. A layout supplies its Steps:
 //
 //   View view;                                  the layout's description, by value
 //   struct Slot;                                what a group of keys carries from step to step
@@ -7,13 +7,12 @@
 //   void Answer(slot, access, answers) const;   writes kGroup answers
 //   const uint8_t* Base() const;                optional, if Locate prefetches just slot.offset from there
 //   const uint8_t* SecondBase() const;          optional, the same of Resolve
-//   static void OwnHashes(keys, form, hashes);  optional: the layout's own hash of a group, in place of Mix
-//   and Fold void PrefetchLines(slot, access) const;     Locate's prefetches alone, for a lookup that has no
-//   Base
+//   void PrefetchLines(slot, access) const;     without a Base: Locate's prefetches alone
+//   static void OwnHashes(keys, form, out);     optional: a group's hashes, in place of Mix and Fold
 //
-// Each step runs the prefetch distance behind the one before it. Where a base is given, the loop may turn a
-// step's prefetches off and leave them to calls of `access.Pace`: Answer's, or if there are two bases,
-// Resolve's for the first. They then start a step late, and so never wait for their addresses.
+// Each step runs the prefetch distance behind the one before it. Where a base is given, the loop turns a
+// step's prefetches off and leaves them to calls of `access.SpreadPrefetches`: Answer's, or if there are two
+// bases, Resolve's for the first. They then start a turn late, and so never wait for their addresses.
 #if defined(LB_KERNELS_LOOP_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef LB_KERNELS_LOOP_INL_H_
 #undef LB_KERNELS_LOOP_INL_H_
@@ -46,29 +45,27 @@ concept Resolves = requires(const Steps& steps, typename Steps::Slot& slot) {
 };
 
 template <class Steps>
-concept Paces = requires(const Steps& steps) {
+concept HasBase = requires(const Steps& steps) {
   steps.Base();
 };
 
 template <class Steps>
-concept PacesTwice = requires(const Steps& steps) {
+concept HasTwoBases = requires(const Steps& steps) {
   steps.SecondBase();
 };
 
 template <class Steps>
-concept ReadsOneLine = Paces<Steps> && !Resolves<Steps>;
+concept ReadsOneLine = HasBase<Steps> && !Resolves<Steps>;
 
 template <class Steps>
 concept HashesItself = requires(uint64_t* keys) {
   Steps::OwnHashes(keys, KeyForm::kRaw, keys);
 };
 
-// There is then no array of answers.
+// These write no answers.
 template <class Steps>
-concept Inserts = Steps::kInserts;
+concept Edits = Steps::kEdits;
 
-// A loop is compiled twice over only where the vectors are wide enough for the loop's own instructions to
-// show.
 inline constexpr bool kWideVectors = kIsa != Isa::kScalar && kIsa != Isa::kSse4;
 
 // The keys are prefetched too, since the hardware loses their stream among the filter's misses.
@@ -87,12 +84,16 @@ HWY_INLINE void PadLastGroup(std::span<const uint64_t> keys, uint64_t* group) {
   }
 }
 
-template <class Steps, class A>
+// A trace hashes first, which spares it a second copy of Locate and changes none of its loads.
+template <class Steps, bool kTraced>
 HWY_INLINE void LocateGroup(const Steps& steps, const uint64_t* group, KeyForm form,
-                            typename Steps::Slot& slot, const A& access) {
+                            typename Steps::Slot& slot, const Access<kTraced>& access) {
   uint64_t hashes[kGroup];
   if constexpr (HashesItself<Steps>) {
     if (form != KeyForm::kHashed) Steps::OwnHashes(std::exchange(group, hashes), form, hashes);
+  } else if constexpr (kTraced) {
+    for (size_t i = 0; i < kGroup; ++i) hashes[i] = HashOf(group[i], form);
+    group = hashes;
   } else {
     if (HWY_LIKELY(form == KeyForm::kRaw)) return steps.Locate(Hashes<true>{group}, slot, access);
     if (HWY_UNLIKELY(form == KeyForm::kFolded)) group = FoldKeys(group, kGroup, hashes);
@@ -100,212 +101,237 @@ HWY_INLINE void LocateGroup(const Steps& steps, const uint64_t* group, KeyForm f
   steps.Locate(Hashes<false>{group}, slot, access);
 }
 
-// Under Prefetch::repeats, the groups that come this many steps or fewer after the one that is read.
+// Under Prefetch::repeats, the groups that come this many turns or fewer after the one that is read.
 inline constexpr size_t kRepeatedGroups = 2;
 
-template <class Steps, class A>
-HWY_INLINE void RepeatPrefetches(const Steps& steps, const typename Steps::Slot& slot, const A& access) {
-  if constexpr (Paces<Steps>) {
-    access.PrefetchGroup(steps.Base(), slot.offset);
-  } else if constexpr (requires { steps.PrefetchLines(slot, access); }) {
-    steps.PrefetchLines(slot, access);
-  }
-}
-
-// The steps from `step` to `end`, each of which has a whole group for every stage, so that they need no
-// tests. The ring's slots are those up to `wrap`. Traces are made without this, by the same steps in the
-// general loop.
-template <class Steps>
-HWY_INLINE void RunFullSteps(const Steps& steps, const Batch& batch, const Untraced& access, size_t step,
-                             size_t end, size_t lag, typename Steps::Slot* ring, size_t wrap) {
+// Takes each group of a batch through the steps, a fixed lag apart. At a batch's ends, and so in all of a
+// short one, each step runs alone over the groups that are ready for it. In between, the steps take turns.
+template <class Steps, bool kTraced>
+class Pipeline {
+ public:
   using Slot = typename Steps::Slot;
-  const uint64_t* const keys = batch.keys.values.data();
-  const KeyForm form = batch.keys.form;
-  const size_t behind = (Resolves<Steps> ? 2 * lag : lag) * kGroup;
-  uint8_t* answers = batch.answers + step * kGroup - behind;
-  const auto after = [&](Slot* slot) { return slot == ring + wrap ? ring : slot + 1; };
-  const auto at = [&](size_t first, bool prefetches) {
-    return Untraced{prefetches ? access.into : Prefetch::kOff, nullptr, first, access.count};
-  };
-  Slot* located = ring + ((step - 1) & wrap);
-  Slot* resolved = ring + ((step - lag - 1) & wrap);
-  Slot* oldest = ring + ((step - behind / kGroup) & wrap);
-  for (size_t first = step * kGroup; first < end * kGroup; first += kGroup, answers += kGroup) {
-    if (HWY_LIKELY(first + kKeysAhead < end * kGroup)) PrefetchKeys(keys + first);
-    Slot* const locating = after(located);
-    Slot* const resolving = after(resolved);
-    LocateGroup(steps, keys + first, form, *locating, at(first, !Paces<Steps>));
-    if constexpr (PacesTwice<Steps>) {
-      steps.Resolve(*resolving,
-                    Paced<false>{at(first - lag * kGroup, false), access, steps.Base(), located->offset});
-      steps.Answer(*oldest,
-                   Paced<false>{at(first - behind, false), access, steps.SecondBase(), resolved->offset},
-                   answers);
-    } else {
-      if constexpr (Resolves<Steps>) steps.Resolve(*resolving, at(first - lag * kGroup, true));
-      if constexpr (Paces<Steps>) {
-        steps.Answer(*oldest, Paced<false>{at(first - behind, false), access, steps.Base(), located->offset},
-                     answers);
-      } else {
-        steps.Answer(*oldest, at(first - behind, true), answers);
-      }
-    }
-    located = locating;
-    resolved = resolving;
-    oldest = after(oldest);
+  static constexpr size_t kSlots = (Resolves<Steps> ? 2 : 1) * Prefetch::kMaxDistance / kGroup + 1;
+
+  // `steps` must be the caller's own copy: answers are bytes, which could alias any other.
+  static HWY_INLINE void Run(const Steps& steps, const Batch& batch, LoadSink* sink) {
+    alignas(kLineBytes) Slot ring[kSlots];
+    uint64_t last_keys[kGroup];
+    uint8_t last_answers[kGroup];
+    PadLastGroup(batch.keys.values, last_keys);
+    Pipeline(steps, batch, sink, ring).RunAll(last_keys, last_answers);
   }
-  if constexpr (Paces<Steps>) access.PrefetchGroup(steps.Base(), located->offset);
-  if constexpr (PacesTwice<Steps>) access.PrefetchGroup(steps.SecondBase(), resolved->offset);
+
+ private:
+  // Where a step has got to: the place in the batch of its next group's first key, and that group's slot.
+  struct Cursor {
+    size_t first;
+    Slot* slot;
+    Slot* before = slot;
+  };
+
+  // Without vectors, or in an edit, the steps' own work hides that of the loops at the ends.
+  static constexpr bool kTakesTurns = HasBase<Steps> || (kWideVectors && !Edits<Steps>);
+
+  HWY_INLINE Pipeline(const Steps& steps, const Batch& batch, LoadSink* sink, Slot* ring)
+      : steps_(steps),
+        keys_(batch.keys.values.data()),
+        answers_(batch.answers),
+        count_(batch.keys.values.size()),
+        form_(batch.keys.form),
+        into_(batch.prefetch.into),
+        repeats_(batch.prefetch.repeats && !Edits<Steps>),
+        lag_(Lag(batch.prefetch)),
+        sink_(sink),
+        ring_(ring) {}
+
+  static HWY_INLINE size_t Lag(Prefetch prefetch) {
+    const bool late =
+        ReadsOneLine<Steps> || (prefetch.into != Prefetch::kOff && (HasBase<Steps> || prefetch.repeats));
+    return std::clamp<size_t>(prefetch.distance, kGroup, Prefetch::kMaxDistance - kGroup) / kGroup * kGroup +
+           (late ? kGroup : 0);
+  }
+
+  HWY_INLINE void RunAll(const uint64_t* last_keys, uint8_t* last_answers) {
+    const size_t whole = count_ / kGroup * kGroup;
+    while (answer_.first < count_) {
+      const size_t ahead = answer_.first + behind_;
+      const bool turns = kTakesTurns && ahead < whole;
+      for (const size_t end = std::min(count_, turns ? ahead : ahead + kGroup); locate_.first < end;
+           Advance(locate_)) {
+        if (!kTakesTurns && locate_.first + kKeysAhead < whole) PrefetchKeys(keys_ + locate_.first);
+        Locate(HWY_LIKELY(locate_.first < whole) ? keys_ + locate_.first : last_keys, into_);
+        if (locate_.first != 0) PrefetchLocated(into_);
+      }
+      const bool located_all = locate_.first >= count_;
+      if (located_all) PrefetchLocated(into_);
+      if constexpr (Resolves<Steps>) {
+        for (const size_t end = located_all ? count_ : locate_.first - lag_; resolve_.first < end;
+             Advance(resolve_)) {
+          steps_.Resolve(*resolve_.slot, At(resolve_.first, HasTwoBases<Steps> ? Prefetch::kOff : into_));
+          if (resolve_.first != 0) PrefetchResolved(into_);
+        }
+        if (located_all) PrefetchResolved(into_);
+      }
+      if constexpr (kTakesTurns) {
+        if (turns) {
+          TakeTurns(whole);
+          continue;
+        }
+      } else if (HWY_UNLIKELY(repeats_) && !located_all) {
+        RepeatPrefetches(1);
+      }
+      do {
+        const bool direct = HWY_LIKELY(answer_.first < whole) && !Edits<Steps>;
+        steps_.Answer(*answer_.slot, At(answer_.first, into_),
+                      direct ? answers_ + answer_.first : last_answers);
+        Advance(answer_);
+      } while (located_all && answer_.first < count_);
+    }
+    if (HWY_UNLIKELY(whole != count_) && !Edits<Steps>)
+      std::memcpy(answers_ + whole, last_answers, count_ - whole);
+  }
+
+  HWY_INLINE void TakeTurns(size_t end) {
+    // Where a group takes fewest instructions even the test of the hint shows, so those that serve in cache
+    // are compiled in.
+    if constexpr (ReadsOneLine<Steps> && kWideVectors && !Edits<Steps> && !kTraced) {
+      if (into_ == Prefetch::kOff) return TakeTurns(end, Prefetch::kOff, false);
+      if (into_ == Prefetch::kL1 && !repeats_) return TakeTurns(end, Prefetch::kL1, false);
+    }
+    TakeTurns(end, into_, repeats_);
+  }
+
+  // Every step has a whole group on every turn, so there is nothing to test.
+  HWY_INLINE void TakeTurns(size_t end, Prefetch::Into into, bool repeats) {
+    for (uint8_t* to = Edits<Steps> ? nullptr : answers_ + answer_.first; locate_.first < end;
+         to += Edits<Steps> ? 0 : kGroup) {
+      // Derived from one counter, so that the compiler keeps no more.
+      resolve_.first = locate_.first - lag_;
+      answer_.first = locate_.first - behind_;
+      if (HWY_LIKELY(locate_.first + kKeysAhead < end)) PrefetchKeys(keys_ + locate_.first);
+      if (HWY_UNLIKELY(repeats)) RepeatPrefetches(0);
+      Locate(keys_ + locate_.first, into);
+      if constexpr (HasTwoBases<Steps>) {
+        steps_.Resolve(*resolve_.slot, Spread(resolve_, locate_, steps_.Base(), into));
+        steps_.Answer(*answer_.slot, Spread(answer_, resolve_, steps_.SecondBase(), into), to);
+      } else {
+        if constexpr (Resolves<Steps>) steps_.Resolve(*resolve_.slot, At(resolve_.first, into));
+        if constexpr (HasBase<Steps>) {
+          steps_.Answer(*answer_.slot, Spread(answer_, locate_, steps_.Base(), into), to);
+        } else {
+          steps_.Answer(*answer_.slot, At(answer_.first, into), to);
+        }
+      }
+      locate_ = {locate_.first + kGroup, answer_.slot, locate_.slot};
+      if constexpr (Resolves<Steps>) Advance(resolve_);
+      Advance(answer_);
+    }
+  }
+
+  HWY_INLINE void Locate(const uint64_t* group, Prefetch::Into into) const {
+    LocateGroup(steps_, group, form_, *locate_.slot,
+                At(locate_.first, HasBase<Steps> ? Prefetch::kOff : into));
+  }
+
+  // For the group before the cursor's, whose prefetches were put off.
+  HWY_INLINE void PrefetchLocated(Prefetch::Into into) const {
+    if constexpr (HasBase<Steps>)
+      At(locate_.first - kGroup, into).PrefetchGroup(steps_.Base(), locate_.before->offset);
+  }
+  HWY_INLINE void PrefetchResolved(Prefetch::Into into) const {
+    if constexpr (HasTwoBases<Steps>)
+      At(resolve_.first - kGroup, into).PrefetchGroup(steps_.SecondBase(), resolve_.before->offset);
+  }
+  HWY_INLINE Spreading<kTraced> Spread(const Cursor& own, const Cursor& earlier, const uint8_t* base,
+                                       Prefetch::Into into) const {
+    return {At(own.first, Prefetch::kOff), At(earlier.first - kGroup, into), base, earlier.before->offset};
+  }
+
+  // Asks again for the lines of the groups after the one that is read next. Resolve is `past` groups
+  // beyond that.
+  HWY_INLINE void RepeatPrefetches(size_t past) const {
+    Cursor soon = Resolves<Steps> ? resolve_ : answer_;
+    Cursor sooner = answer_;
+    LB_KEEP_LOOP
+    for (size_t i = 1, last = std::min(kRepeatedGroups, lag_ / kGroup - 1); i <= last; ++i) {
+      if (i > past || !Resolves<Steps>) Advance(soon);
+      if constexpr (HasBase<Steps>) {
+        At(soon.first, Prefetch::kL1).PrefetchGroup(steps_.Base(), soon.slot->offset);
+      } else if constexpr (requires { steps_.PrefetchLines(*soon.slot, At(0, into_)); }) {
+        steps_.PrefetchLines(*soon.slot, At(soon.first, Prefetch::kL1));
+      }
+      Advance(sooner);
+      if constexpr (HasTwoBases<Steps>)
+        At(sooner.first, Prefetch::kL1).PrefetchGroup(steps_.SecondBase(), sooner.slot->offset);
+    }
+  }
+
+  HWY_INLINE Access<kTraced> At(size_t first, Prefetch::Into into) const {
+    return {into, sink_, first, count_};
+  }
+  HWY_INLINE void Advance(Cursor& cursor) const {
+    cursor = {cursor.first + kGroup, cursor.slot == last_ ? ring_ : cursor.slot + 1, cursor.slot};
+  }
+
+  const Steps& steps_;
+  const uint64_t* const keys_;
+  uint8_t* const answers_;
+  const size_t count_;
+  const KeyForm form_;
+  const Prefetch::Into into_;
+  const bool repeats_;
+  const size_t lag_;  // in keys, of each step behind the one before
+  const size_t behind_ = Resolves<Steps> ? 2 * lag_ : lag_;
+  LoadSink* const sink_;
+  // No more slots are used than the lag needs, so that they take little of L1 and stay in it.
+  Slot* const ring_;
+  Slot* const last_ = ring_ + behind_ / kGroup;
+  Cursor locate_ = {0, ring_};
+  Cursor resolve_ = {0, ring_};
+  Cursor answer_ = {0, ring_};
+};
+
+// The same steps for 17 to 32 keys, with no ring and no padding: the second group is the last 16 keys.
+template <class Steps, bool kTraced>
+HWY_INLINE void RunTwoGroups(const Steps& steps, const Batch& batch, LoadSink* sink) {
+  alignas(kLineBytes) typename Steps::Slot slots[2];
+  const Keys keys = batch.keys;
+  uint8_t* const answers = batch.answers;
+  const Prefetch::Into into = batch.prefetch.into;
+  const auto each = [&](Prefetch::Into hint, const auto& step) HWY_ATTR __attribute__((always_inline)) {
+    for (size_t i = 0; i < 2; ++i)
+      step(slots[i], Access<kTraced>{hint, sink, i * (keys.values.size() - kGroup), keys.values.size()});
+  };
+  each(Prefetch::kOff, [&](auto& slot, const auto& access) HWY_ATTR {
+    LocateGroup(steps, &keys.values[access.first], keys.form, slot, access);
+  });
+  if (into != Prefetch::kOff)
+    each(into,
+         [&](auto& slot, const auto& access) HWY_ATTR { access.PrefetchGroup(steps.Base(), slot.offset); });
+  if constexpr (Resolves<Steps>)
+    each(into, [&](auto& slot, const auto& access) HWY_ATTR { steps.Resolve(slot, access); });
+  each(Prefetch::kOff,
+       [&](auto& slot, const auto& access) HWY_ATTR { steps.Answer(slot, access, answers + access.first); });
 }
 
-// `steps` must be the caller's own copy: answers are bytes, which could alias any other.
+// A trace is never timed, and to optimise it would take a quarter of the time to compile.
+template <class Steps, bool kTwoGroups = false>
+[[gnu::noinline, gnu::cold]] LB_UNOPTIMISED void TracePipeline(const Steps& steps, const Batch& batch,
+                                                               LoadSink* sink) {
+  if constexpr (kTwoGroups) {
+    RunTwoGroups<Steps, true>(steps, batch, sink);
+  } else {
+    Pipeline<Steps, true>::Run(steps, batch, sink);
+  }
+}
+
 template <class Steps, bool kTraced>
 HWY_INLINE void RunPipeline(const Steps& steps, const Batch& batch, LoadSink* sink) {
-  constexpr size_t kRing = 32;
-  static_assert(2 * Prefetch::kMaxDistance / kGroup < kRing);
-  const uint64_t* const keys = batch.keys.values.data();
-  uint8_t* const answers = batch.answers;
-  const KeyForm form = batch.keys.form;
-  const size_t count = batch.keys.values.size();
-  const size_t whole = count / kGroup;
-  const size_t groups = (count + kGroup - 1) / kGroup;
-  const bool repeats = batch.prefetch.repeats;
-  const size_t late = (Paces<Steps> || repeats) && batch.prefetch.into != Prefetch::kOff ? kGroup : 0;
-  const size_t wanted =
-      std::min<size_t>(std::max<size_t>(batch.prefetch.distance, kGroup) + late, Prefetch::kMaxDistance) /
-      kGroup;
-  const size_t lag = std::min(wanted, groups);
-  const size_t answer_lag = Resolves<Steps> ? 2 * lag : lag;
-  const size_t repeated = HWY_UNLIKELY(repeats) ? std::min(kRepeatedGroups, lag - 1) : 0;
-
-  // No more slots than the lag needs, so that they take little of L1 and stay in it.
-  const size_t wrap = std::bit_ceil(answer_lag + 1) - 1;
-  alignas(kLineBytes) typename Steps::Slot ring[kRing];
-  uint64_t last_keys[kGroup];
-  uint8_t last_answers[kGroup];
-  PadLastGroup(batch.keys.values, last_keys);
-
-  Access<kTraced> access{batch.prefetch.into, sink, 0, count};
-  for (size_t step = 0; step < groups + answer_lag; ++step) {
-    if constexpr (!kTraced && (kWideVectors || Paces<Steps>)) {
-      if (HWY_UNLIKELY(step == answer_lag) && step < whole && answers != nullptr && !repeats)
-        RunFullSteps(steps, batch, access, std::exchange(step, whole), whole, lag, ring, wrap);
-    }
-    if (HWY_LIKELY(step < groups)) {
-      access.first = step * kGroup;
-      const uint64_t* group = HWY_LIKELY(step < whole) ? keys + access.first : last_keys;
-      if (HWY_LIKELY(step + kKeysAhead / kGroup < whole)) PrefetchKeys(group);
-      LocateGroup(steps, group, form, ring[step & wrap], access);
-    }
-    // Before a step's first turn its group number wraps around, and so fails the test.
-    LB_KEEP_LOOP
-    for (size_t i = 1; i <= repeated; ++i) {
-      const auto again = [&](size_t group) {
-        return Access<kTraced>{Prefetch::kL1, sink, group * kGroup, count};
-      };
-      if (const size_t group = step + i - lag; group < groups)
-        RepeatPrefetches(steps, ring[group & wrap], again(group));
-      if constexpr (PacesTwice<Steps>) {
-        if (const size_t group = step + i - answer_lag; group < groups)
-          again(group).PrefetchGroup(steps.SecondBase(), ring[group & wrap].offset);
-      }
-    }
-    if constexpr (Resolves<Steps>) {
-      if (const size_t group = step - lag; HWY_LIKELY(group < groups)) {
-        access.first = group * kGroup;
-        steps.Resolve(ring[group & wrap], access);
-      }
-    }
-    if (const size_t group = step - answer_lag; HWY_LIKELY(group < groups)) {
-      access.first = group * kGroup;
-      const bool direct = group < whole && answers != nullptr;
-      steps.Answer(ring[group & wrap], access, HWY_LIKELY(direct) ? answers + access.first : last_answers);
-    }
-  }
-  if (whole != groups && answers != nullptr)
-    std::memcpy(answers + whole * kGroup, last_answers, count % kGroup);
-}
-
-// The same where a group takes so few instructions that the tests above would add a fifth: the filling and
-// the draining have loops of their own. The padded group goes first, which costs no test either. A group is
-// prefetched a step after it was located, since its addresses would keep the prefetches waiting.
-template <ReadsOneLine Steps, bool kTraced>
-HWY_INLINE void RunPipeline(const Steps& steps, const Batch& batch, LoadSink* sink) {
-  using Slot = typename Steps::Slot;
-  constexpr ptrdiff_t kStep = kGroup;
-  const uint64_t* const keys = batch.keys.values.data();
-  uint8_t* const answers = batch.answers;
-  const KeyForm form = batch.keys.form;
-  const size_t count = batch.keys.values.size();
-  if (count == 0) return;
-  const auto whole = static_cast<ptrdiff_t>(count / kGroup * kGroup);
-  const ptrdiff_t start = count % kGroup != 0 ? -kStep : 0;
-  const ptrdiff_t filled =
-      std::min<ptrdiff_t>(start + std::min(batch.prefetch.distance, Prefetch::kMaxDistance) + 1, whole);
-  alignas(kLineBytes) Slot ring[Prefetch::kMaxDistance / kGroup + 2];
-  uint64_t last_keys[kGroup];
-  uint8_t last_answers[kGroup];
-  PadLastGroup(batch.keys.values, last_keys);
-
-  const Prefetch::Into into = batch.prefetch.into;
-  const auto place = [=](ptrdiff_t at) { return static_cast<size_t>(at < 0 ? whole : at); };
-  const auto at = [=](ptrdiff_t first, Prefetch::Into hint) {
-    return Access<kTraced>{hint, sink, place(first), count};
-  };
-  ptrdiff_t first = start;
-  Slot* newest = ring;
-  for (const uint64_t* group = start < 0 ? last_keys : keys;; group = keys + first, ++newest) {
-    LocateGroup(steps, group, form, *newest, at(first, Prefetch::kOff));
-    if (first != start) at(first - kStep, into).PrefetchGroup(steps.Base(), newest[-1].offset);
-    if ((first += kStep) >= filled) break;
-  }
-
-  // No more slots are used than the distance needs, so that they take little of L1 and stay in it.
-  Slot* const last = newest + 1;
-  Slot* spare = last;
-  Slot* oldest = ring;
-  ptrdiff_t answered = start;
-  uint8_t* to = start < 0 ? last_answers : answers;
-  const auto after = [&](Slot* slot) { return slot == last ? ring : slot + 1; };
-  const auto advance = [&] {
-    spare = std::exchange(oldest, after(oldest));
-    answered += kStep;
-    if constexpr (!Inserts<Steps>) to = answers + answered;
-  };
-  const auto run = [&](Prefetch::Into hint, size_t repeated) HWY_ATTR __attribute__((always_inline)) {
-    for (; first < whole; first += kStep) {
-      if (HWY_LIKELY(first < whole - static_cast<ptrdiff_t>(kKeysAhead))) PrefetchKeys(keys + first);
-      Slot* soon = oldest;
-      LB_KEEP_LOOP
-      for (size_t i = 1; i <= repeated; ++i) {
-        soon = after(soon);
-        RepeatPrefetches(steps, *soon, at(answered + static_cast<ptrdiff_t>(i) * kStep, Prefetch::kL1));
-      }
-      LocateGroup(steps, keys + first, form, *spare, at(first, Prefetch::kOff));
-      steps.Answer(
-          *oldest,
-          Paced<kTraced>{at(answered, Prefetch::kOff), at(first - kStep, hint), steps.Base(), newest->offset},
-          to);
-      newest = spare;
-      advance();
-    }
-  };
-  // In cache even the test of the hint shows, so the two that serve there are compiled in.
-  constexpr bool kByHint = !kTraced && kWideVectors;
-  if (kByHint && into == Prefetch::kOff) {
-    run(Prefetch::kOff, 0);
-  } else if (kByHint && into == Prefetch::kL1 && !batch.prefetch.repeats) {
-    run(Prefetch::kL1, 0);
+  if constexpr (kTraced) {
+    TracePipeline(steps, batch, sink);
   } else {
-    run(into, batch.prefetch.repeats ? std::min<size_t>(kRepeatedGroups, newest - ring) : 0);
+    Pipeline<Steps, false>::Run(steps, batch, sink);
   }
-  at(first - kStep, into).PrefetchGroup(steps.Base(), newest->offset);
-  while (answered < whole) {
-    steps.Answer(*oldest, at(answered, Prefetch::kOff), to);
-    advance();
-  }
-  if (HWY_UNLIKELY(start < 0) && answers != nullptr)
-    std::memcpy(answers + whole, last_answers, count % kGroup);
 }
 
 }  // namespace lb::HWY_NAMESPACE

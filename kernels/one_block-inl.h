@@ -14,6 +14,7 @@
 
 #include "kernels/blocked.h"
 #include "kernels/pipeline-inl.h"
+#include "linebench/format_tests.h"
 
 LB_BEFORE_KERNELS();
 namespace lb::HWY_NAMESPACE {
@@ -72,6 +73,33 @@ struct OneBlock {
 template <class Test, Choice kChoice = Choice::kFirst>
 void InsertIntoBlocks(const BlocksView& view, Keys keys) {
   InsertKeys(OneBlock<Test, kChoice>{view}, keys, view.count << Test::kShift);
+}
+
+// What a program's loop over linebench/inline.h compiles to.
+template <InlineLayout kLayout, KeyForm kForm>
+HWY_NOINLINE void InlinedLoop(const InlineBlocks blocks, std::span<const uint64_t> keys, uint8_t* answers) {
+  for (const uint64_t key : keys) {
+#if LB_AVX2_OR_512
+    *answers++ = InlineHoldsByAvx2<kLayout>(blocks, HashOf(key, kForm));
+#else
+    *answers++ = InlineHolds<kLayout>(blocks, HashOf(key, kForm));
+#endif
+  }
+}
+
+template <InlineLayout kLayout>
+void InlinedLookups(const void* view, const Batch& batch) {
+  const auto& blocks = *static_cast<const BlocksView*>(view);
+  const auto loop = batch.keys.form == KeyForm::kRaw      ? InlinedLoop<kLayout, KeyForm::kRaw>
+                    : batch.keys.form == KeyForm::kFolded ? InlinedLoop<kLayout, KeyForm::kFolded>
+                                                          : InlinedLoop<kLayout, KeyForm::kHashed>;
+  loop({blocks.data, blocks.count, blocks.k}, batch.keys.values, batch.answers);
+}
+
+template <InlineLayout kLayout>
+LookupKernels WithInlined(LookupKernels kernels) {
+  kernels.front().inlined = InlinedLookups<kLayout>;
+  return kernels;
 }
 
 template <class D>

@@ -22,10 +22,31 @@ struct Entries {
   using View = decltype(Steps::view);
 
   static void Timed(const void* view, const Batch& batch) {
-    RunPipeline<Steps, false>(Steps{*static_cast<const View*>(view)}, batch, nullptr);
+    if constexpr (kHasShortPath) {
+      if (IsShort(batch)) return Short(view, batch);
+    }
+    Long(view, batch);
   }
   static void Traced(const void* view, const Batch& batch, LoadSink& sink) {
+    if constexpr (kHasShortPath) {
+      if (IsShort(batch))
+        return TracePipeline<Steps, true>(Steps{*static_cast<const View*>(view)}, batch, &sink);
+    }
     RunPipeline<Steps, true>(Steps{*static_cast<const View*>(view)}, batch, &sink);
+  }
+
+  // Engines ask for up to 32 keys, and in the quickest kernels the pipeline's set-up would then show.
+  static constexpr bool kHasShortPath = HasBase<Steps> && kWideVectors;
+  static HWY_INLINE bool IsShort(const Batch& batch) {
+    return batch.keys.values.size() - (kGroup + 1) < kGroup;
+  }
+
+  // Apart, so that neither pays for the other's registers and constants.
+  static HWY_NOINLINE void Long(const void* view, const Batch& batch) {
+    RunPipeline<Steps, false>(Steps{*static_cast<const View*>(view)}, batch, nullptr);
+  }
+  static HWY_NOINLINE void Short(const void* view, const Batch& batch) {
+    RunTwoGroups<Steps, false>(Steps{*static_cast<const View*>(view)}, batch, nullptr);
   }
 
   static HWY_INLINE uint64_t Hash(uint64_t key, KeyForm form) {
@@ -57,23 +78,24 @@ struct Entries {
   }
 };
 
-template <class Steps>
+// Variants of one layout can share their lookups of one key, which are `Alone`'s.
+template <class Steps, class Alone = Steps>
 LookupKernel MakeKernel(const char* name) {
-  using E = Entries<Steps>;
   return {.isa = kIsa,
           .name = name,
-          .batch = &E::Timed,
-          .traced = &E::Traced,
-          .one = SinglesOf<E>(),
+          .batch = &Entries<Steps>::Timed,
+          .traced = &Entries<Steps>::Traced,
+          .one = SinglesOf<Entries<Alone>>(),
           .repeats = true,
-          .pairs = &E::Pairs};
+          .pairs = &Entries<Alone>::Pairs};
 }
 
 // Both ways to fetch, where the instruction set has two.
 template <template <Fetch> class Steps>
 LookupKernels LoadAndGatherKernels() {
-#if LB_AVX512 || HWY_TARGET == HWY_AVX2
-  return {MakeKernel<Steps<Fetch::kLoads>>("loads"), MakeKernel<Steps<Fetch::kGather>>("gather")};
+#if LB_AVX2_OR_512
+  return {MakeKernel<Steps<Fetch::kLoads>>("loads"),
+          MakeKernel<Steps<Fetch::kGather>, Steps<Fetch::kLoads>>("gather")};
 #else
   return {MakeKernel<Steps<Fetch::kLoads>>(HWY_HAVE_SCALABLE ? "gather" : "loads")};
 #endif
@@ -82,7 +104,7 @@ LookupKernels LoadAndGatherKernels() {
 // Sends keys through a layout's Locate, then its `void Insert(slot, access) const`, which padding may repeat.
 template <class Steps>
 struct Inserting {
-  static constexpr bool kInserts = true;
+  static constexpr bool kEdits = true;
   using Slot = typename Steps::Slot;
   Steps steps;
 

@@ -50,11 +50,11 @@ struct PocketSteps {
 #if LB_AVX512
     const auto all = access.Load(d, key, pocket).raw;
     if constexpr (sizeof(all) == 32) {
-      return Settled(_mm256_mask_cmpeq_epi8_mask(kSlotBits, wanted.raw, all));
+      return InMaskRegister(_mm256_mask_cmpeq_epi8_mask(kSlotBits, wanted.raw, all));
     } else if constexpr (sizeof(Remainder) == 1) {
       return _mm512_mask_cmpeq_epi8_mask(kSlotBits, wanted.raw, all);
     } else {
-      return Settled(_mm512_mask_cmpeq_epi16_mask(kSlotBits, wanted.raw, all));
+      return InMaskRegister(_mm512_mask_cmpeq_epi16_mask(kSlotBits, wanted.raw, all));
     }
 #else
 #if HWY_TARGET == HWY_AVX2

@@ -115,6 +115,10 @@ struct Prefix {
             HWY_ATTR { RunSpare<kTraced>(view, keys, part, part_sink); });
   }
 
+  static HWY_INLINE void PrefetchFor(const PrefixView& view, uint64_t hash) {
+    __builtin_prefetch(view.Bin(FirstBlock(hash, view.bins)));
+  }
+
   static HWY_INLINE bool One(const PrefixView& view, uint64_t hash) {
     const uint64_t bin = FirstBlock(hash, view.bins);
     const uint32_t fingerprint = PrefixBin::Fingerprint(hash);

@@ -97,7 +97,7 @@ struct Runs {
     if (!Occupied(PlaceOf(print.quotient))) return false;
     bool found = false;
     for (Place place = PlaceOf(Start(print.quotient));; place = Next(place)) {
-      found |= Remainder(place) == print.remainder;
+      found |= view.Matches(Remainder(place), print.remainder);
       if (Ends(place)) return found;
     }
   }

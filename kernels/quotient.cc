@@ -104,7 +104,7 @@ HWY_INLINE bool LookUp(const QuotientView& view, uint64_t hash) {
   const uint64_t end = (offset + bounds.end) & has_run;
   if (HWY_UNLIKELY(end > 63 || end - start > format.window_slots)) return Walk(view, access, 0, print);
   const uint64_t differences =
-      runs.Window(block, format.RemainderBit(start)) ^ (print.remainder * format.ones);
+      view.Differences(runs.Window(block, format.RemainderBit(start)), print.remainder * format.ones);
   const uint64_t tops = (format.ones << (format.r - 1)) & LowBits((end - start) * format.r);
   return (~differences & (differences - format.ones) & tops) != 0;
 }
@@ -181,7 +181,8 @@ struct QuotientSteps {
                                   hn::ShiftLeft<32>(MulLow32(remainder, Splat(format.ones >> 32))));
       const V64 run = hn::Shr(access.template Words<kFetch>(i, view.data, slot.window), At(slot.shift, i));
       // A borrow reaches a field's top bit only from that field being zero, or one below it.
-      const V64 differences = hn::Xor(run, repeated);
+      const V64 ages = hn::Xor(run, hn::Sub(run, Splat(view.aged_ones)));
+      const V64 differences = hn::AndNot(ages, hn::Xor(run, repeated));
       const V64 zeros = hn::AndNot(differences, hn::Sub(differences, Splat(format.ones)));
       const V64 tops = hn::And(At(slot.mask, i), Splat(format.ones << (format.r - 1)));
       misses |= MaskBits(D64(), hn::Eq(hn::And(zeros, tops), Splat(0))) << i;
@@ -193,6 +194,10 @@ struct QuotientSteps {
     }
   }
 
+  static HWY_INLINE void PrefetchFor(const QuotientView& view, uint64_t hash) {
+    __builtin_prefetch(view.data +
+                       view.format.BlockOf(view.FingerprintOf(hash).quotient) * view.format.bytes);
+  }
   static HWY_INLINE bool One(const QuotientView& view, uint64_t hash) { return LookUp(view, hash); }
 
  private:

@@ -12,6 +12,13 @@ namespace lb {
 //
 //  line:    [ offset 8 | occupied s  | remainders s x r | padding | ends s ]   64 bytes, s = 504 / (r + 2)
 //  packed:  [ offset 8 | occupied 64 | ends 64 | remainders 64 x r ]           17 + 8r bytes
+//
+// In an aged table (InfiniFilter: Dayan, Bercea, Reviriego and Pagh, 2023) r stays the same as the slots
+// double. A remainder ends in its age, in unary, and only the bits above that are compared:
+//
+//  [ what is left of the fingerprint | 1 | a 0 for each doubling ]
+//
+// One with no bit left is copied to both its quotients, as in Aleph Filter (Dayan, Bercea and Pagh, 2024).
 enum class QuotientBlock : uint8_t { kLine, kPacked };
 
 inline constexpr uint32_t kMaxRemainderBits = 32;
@@ -74,6 +81,7 @@ struct QuotientView {
   uint64_t slots = 0;  // that a quotient can name
   uint64_t spill = 0;  // slots past those, for the last runs
   uint8_t* data = nullptr;
+  uint64_t aged_ones = 0;  // the format's `ones` in an aged table
 
   // At least one block follows the last that a quotient can name, so that kernels may always read on.
   constexpr uint64_t Blocks() const {
@@ -81,6 +89,14 @@ struct QuotientView {
   }
   constexpr size_t Bytes() const {
     return (Blocks() * format.bytes + kLineBytes - 1) / kLineBytes * kLineBytes;
+  }
+
+  // The bits in which the remainders of a window differ from those that are sought.
+  constexpr uint64_t Differences(uint64_t held, uint64_t sought) const {
+    return (held ^ sought) & ~(held ^ (held - aged_ones));
+  }
+  constexpr bool Matches(uint64_t held, uint64_t sought) const {
+    return Differences(held, sought) << (64 - format.r) == 0;
   }
 
   // The hash as a fraction, times slots x 2^r. With 2^q slots that is its top q + r bits; with any
@@ -102,6 +118,8 @@ struct QuotientEditor {
   // Copies the runs of blocks `first` to `last - 1` to the end of a table of twice the slots, which holds
   // nothing of those blocks or later ones.
   void (*split)(const QuotientView& from, const QuotientView& to, uint64_t first, uint64_t last);
+  // The same for all of an aged table. Returns the slots taken, or 0 if they would pass the spill.
+  uint64_t (*split_aged)(const QuotientView& from, const QuotientView& to);
 };
 
 QuotientEditor QuotientEditorFor(Isa isa);

@@ -194,6 +194,7 @@ size_t Edit(const QuotientView& shared, Keys keys) {
   Fingerprint prints[kAhead];
   const auto locate = [&](size_t i) HWY_ATTR {
     prints[i % kAhead] = view.FingerprintOf(HashOf(keys.values[i], keys.form));
+    prints[i % kAhead].remainder |= view.aged_ones & 1;
     const Place home = Reader{view, kAccess}.PlaceOf(prints[i % kAhead].quotient);
     const uint8_t* block = view.data + home.block * format.bytes;
     __builtin_prefetch(block, 1);
@@ -233,6 +234,8 @@ class Appender {
     }
   }
 
+  HWY_INLINE uint64_t Next() const { return next_; }
+
   HWY_INLINE void Finish() const {
     if (started_) BlockBits(runs_.view, last_.block).PutBit(runs_.view.format.EndBit(last_.slot), true);
   }
@@ -245,12 +248,11 @@ class Appender {
   bool started_ = false;
 };
 
-void Split(const QuotientView& shared_from, const QuotientView& shared_to, uint64_t first, uint64_t last) {
-  const QuotientView from = shared_from;
-  const QuotientView to = shared_to;
-  const QuotientFormat& format = from.format;
-  const Reader runs{from, kAccess};
-  Appender appender(to, 2 * first * format.slots);
+// Calls `visit(print, ends_run)` for the runs of blocks `first` to `last - 1`.
+template <class Visit>
+HWY_INLINE void ForEachPrint(const QuotientView& view, uint64_t first, uint64_t last, const Visit& visit) {
+  const QuotientFormat& format = view.format;
+  const Reader runs{view, kAccess};
   uint64_t slot = runs.After(first, 0);
   for (uint64_t block = first; block < last; ++block) {
     for (uint32_t done = 0; done < format.slots; done += 64) {
@@ -261,16 +263,56 @@ void Split(const QuotientView& shared_from, const QuotientView& shared_to, uint6
         const uint64_t quotient = block * format.slots + done + __builtin_ctzll(occupied);
         slot = std::max(slot, quotient);
         const Place place = runs.PlaceOf(slot);
-        const uint64_t remainder = runs.Remainder(place);
-        occupied &= occupied - runs.Ends(place);
-        appender.Add({2 * quotient + (remainder >> to.format.r), remainder & LowBits(to.format.r)});
+        const bool ends = runs.Ends(place);
+        occupied &= occupied - ends;
+        visit(Fingerprint{quotient, runs.Remainder(place)}, ends);
       }
     }
   }
+}
+
+void Split(const QuotientView& shared_from, const QuotientView& shared_to, uint64_t first, uint64_t last) {
+  const QuotientView from = shared_from;
+  const QuotientView to = shared_to;
+  Appender appender(to, 2 * first * from.format.slots);
+  ForEachPrint(from, first, last, [&](Fingerprint print, bool /*ends*/) HWY_ATTR {
+    appender.Add(
+        {2 * print.quotient + (print.remainder >> to.format.r), print.remainder & LowBits(to.format.r)});
+  });
   appender.Finish();
 }
 
-QuotientEditor Editor() { return {&Edit<true>, &Edit<false>, &Split}; }
+uint64_t SplitAged(const QuotientView& shared_from, const QuotientView& shared_to) {
+  const QuotientView from = shared_from;
+  const QuotientView to = shared_to;
+  const uint32_t r = to.format.r;
+  const uint64_t spent = uint64_t{1} << (r - 1);
+  Appender appender(to, 0);
+  std::vector<uint64_t> run;  // each entry as the new quotient's low bit and the new remainder
+  uint64_t taken = 0;
+  bool copied = false;
+  bool fits = true;
+  ForEachPrint(from, 0, from.format.BlockOf(from.slots - 1) + 1, [&](Fingerprint print, bool ends) HWY_ATTR {
+    if (HWY_UNLIKELY(print.remainder == spent)) {
+      run.insert(run.end(), {spent, 3 * spent});
+      copied = true;
+    } else {
+      run.push_back(2 * print.remainder);
+    }
+    if (!ends) return;
+    if (HWY_UNLIKELY(std::exchange(copied, false))) std::sort(run.begin(), run.end());
+    for (const uint64_t entry : run) {
+      fits &= appender.Next() < to.slots + to.spill;
+      if (fits) appender.Add({2 * print.quotient + (entry >> r), entry & LowBits(r)});
+    }
+    taken += run.size();
+    run.clear();
+  });
+  appender.Finish();
+  return fits ? taken : 0;
+}
+
+QuotientEditor Editor() { return {&Edit<true>, &Edit<false>, &Split, &SplitAged}; }
 
 }  // namespace
 }  // namespace lb::HWY_NAMESPACE::quotient_edit

@@ -29,20 +29,20 @@ HWY_INLINE uint32_t RankOf(const uint8_t* line, uint32_t place, uint32_t per_lin
 }
 
 // What the vector steps need of a table.
-struct KeptTable {
-  HWY_INLINE explicit KeptTable(const TableView& table)
+struct TableSplats {
+  HWY_INLINE explicit TableSplats(const TableView& table)
       : factor(table.line_of.factor),
         shift(table.line_of.shift),
         per_line(table.per_line),
         before_values(table.FirstValue() - 1) {}
 
-  Kept factor;
-  Kept shift;
-  Kept per_line;
-  Kept before_values;
-  Kept first_end{63};
-  Kept second_end{127};
-  Kept last_place{kLineBits / 4 - 1};
+  StoredSplat factor;
+  StoredSplat shift;
+  StoredSplat per_line;
+  StoredSplat before_values;
+  StoredSplat first_end{63};
+  StoredSplat second_end{127};
+  StoredSplat last_place{kLineBits / 4 - 1};
 };
 
 #if LB_AVX2_OR_512
@@ -155,20 +155,21 @@ struct RankLanes {
 };
 
 template <class Lines>
-HWY_INLINE RankLanes Ranks(const TableView& table, const KeptTable& kept, const Lines& lines, V64 places) {
+HWY_INLINE RankLanes Ranks(const TableView& table, const TableSplats& splats, const Lines& lines,
+                           V64 places) {
   V64 words[3];
   lines.FirstThree(words);
-  const M64 past_first = Below(*kept.first_end, places);
-  const M64 past_second = Below(*kept.second_end, places);
+  const M64 past_first = Below(*splats.first_end, places);
+  const M64 past_second = Below(*splats.second_end, places);
   V64 own = hn::IfThenElse(past_second, words[2], hn::IfThenElse(past_first, words[1], words[0]));
-  V64 further = *kept.before_values;
+  V64 further = *splats.before_values;
   for (uint32_t start = kUsualClosedBits; HWY_UNLIKELY(start < table.per_line); start += 64) {
     const M64 past = Below(Splat(start - 1), places);
     further = hn::Add(further, hn::IfThenElseZero(past, hn::PopulationCount(own)));
     own = hn::IfThenElse(past, lines.Word(Splat(start / 64)), own);
   }
   // The block's own bit goes to the top, and those of later blocks fall off.
-  own = hn::Shl(own, hn::AndNot(places, *kept.first_end));
+  own = hn::Shl(own, hn::AndNot(places, *splats.first_end));
   const V64 ranks = CountThree(past_first, words[0], past_second, words[1], own);
   return {hn::Add(ranks, further), Below(own, Splat(0))};
 }

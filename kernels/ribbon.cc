@@ -80,6 +80,15 @@ HWY_INLINE bool AllHold(const A& access, size_t key, const uint64_t* words, size
   return hn::AllFalse(d, hn::TestBit(odd, hn::Set(d, 1)));
 }
 
+template <class A>
+HWY_INLINE bool TailHolds(const RibbonView& view, const A& access, size_t key, size_t block,
+                          const Masks& masks, uint64_t fingerprint) {
+  const bool holds = AllHold(access, key, view.tail + block * view.tail_columns, view.tail_columns, masks,
+                             fingerprint, kRibbonHead);
+  if (HWY_LIKELY(!holds || block < view.first_wide)) return holds;
+  return !Fails(access, key, view.wide + (block - view.first_wide), 1, masks, fingerprint, view.Columns());
+}
+
 struct RibbonSteps {
   RibbonView view;
   struct Slot {
@@ -121,13 +130,20 @@ struct RibbonSteps {
   template <class A>
   HWY_INLINE void Resolve(Slot& slot, const A& access) const {
     slot.passed = HeadsHold(*access.FromMemory(&slot), access);
-    if (access.into == Prefetch::kOff || view.tail_columns == 0) return;
+    if (access.into == Prefetch::kOff) return;
     const size_t bytes = kRibbonSpan * view.tail_columns * sizeof(uint64_t);
     for (uint32_t rest = slot.passed; rest != 0; rest &= rest - 1) {
       const size_t key = std::countr_zero(rest);
-      const auto* tail = reinterpret_cast<const uint8_t*>(Tail(slot, key));
+      const size_t block = Block(slot, key);
+      const auto* tail = reinterpret_cast<const uint8_t*>(view.tail + block * view.tail_columns);
       for (size_t i = 0; i < bytes; i += kLineBytes) access.PrefetchOne(key, tail + i);
-      access.PrefetchOne(key, tail + bytes - 1);
+      if (bytes != 0) access.PrefetchOne(key, tail + bytes - 1);
+      if (view.WideWords() == 0) continue;
+      // A narrow key asks for its head again, since a branch would be a coin's toss.
+      const uint64_t* wide =
+          block >= view.first_wide ? view.wide + (block - view.first_wide) : Head(slot, key);
+      access.PrefetchOne(key, wide);
+      access.PrefetchOne(key, wide + kRibbonSpan - 1);
     }
   }
 
@@ -136,9 +152,16 @@ struct RibbonSteps {
     std::memset(answers, 0, kGroup);
     for (uint32_t rest = slot.passed; rest != 0; rest &= rest - 1) {
       const size_t key = std::countr_zero(rest);
-      answers[key] = AllHold(access, key, Tail(slot, key), view.tail_columns, slot.MasksFor(key),
-                             slot.fingerprint[key], kRibbonHead);
+      answers[key] =
+          TailHolds(view, access, key, Block(slot, key), slot.MasksFor(key), slot.fingerprint[key]);
     }
+  }
+
+  static HWY_INLINE void PrefetchFor(const RibbonView& view, uint64_t hash) {
+    const uint64_t* head =
+        view.head + FirstBlock(Reseed(hash, view.seed), view.starts) / kRibbonBlockSlots * kRibbonHead;
+    __builtin_prefetch(head);
+    __builtin_prefetch(head + kLineBytes / sizeof(uint64_t));
   }
 
   static HWY_INLINE bool One(const RibbonView& view, uint64_t hash) {
@@ -146,17 +169,14 @@ struct RibbonSteps {
     const size_t block = row.start / kRibbonBlockSlots;
     const Masks masks = MasksOf(row.low, row.high, row.start % kRibbonBlockSlots);
     return AllHold(Untraced{}, 0, view.head + block * kRibbonHead, kRibbonHead, masks, row.fingerprint, 0) &&
-           AllHold(Untraced{}, 0, view.tail + block * view.tail_columns, view.tail_columns, masks,
-                   row.fingerprint, kRibbonHead);
+           TailHolds(view, Untraced{}, 0, block, masks, row.fingerprint);
   }
 
  private:
   HWY_INLINE const uint64_t* Head(const Slot& slot, size_t key) const {
     return reinterpret_cast<const uint64_t*>(reinterpret_cast<const uint8_t*>(view.head) + slot.offset[key]);
   }
-  HWY_INLINE const uint64_t* Tail(const Slot& slot, size_t key) const {
-    return view.tail + slot.offset[key] / kHeadBytes * view.tail_columns;
-  }
+  static HWY_INLINE size_t Block(const Slot& slot, size_t key) { return slot.offset[key] / kHeadBytes; }
 
 #if HWY_TARGET == HWY_SCALAR
   template <class A>
@@ -229,7 +249,7 @@ LookupKernels Kernels() { return {MakeKernel<RibbonSteps>("loads")}; }
 // A slot's bit is whatever makes its row's equation hold, given the slots after it.
 void Solve(const RibbonBand& band, const RibbonView& view) {
   const D64 d;
-  const size_t columns = kRibbonHead + view.tail_columns;
+  const size_t columns = view.Columns() + (view.WideWords() != 0);
   alignas(kLineBytes) uint64_t words[kRibbonSpan][kRibbonMaxColumns] = {};
   for (size_t block = view.Blocks(); block-- > 0;) {
     std::memmove(words[1], words[0], (kRibbonSpan - 1) * sizeof(words[0]));
@@ -245,7 +265,8 @@ void Solve(const RibbonBand& band, const RibbonView& view) {
         hn::Store(hn::Or(hn::Load(d, word), bit), d, word);
       }
     }
-    for (size_t column = 0; column < columns; ++column) view.Word(block, column) = words[0][column];
+    for (size_t column = 0; column < (block < view.first_wide ? view.Columns() : columns); ++column)
+      view.Word(block, column) = words[0][column];
   }
 }
 

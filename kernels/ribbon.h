@@ -6,6 +6,9 @@
 //
 //  head  ... | block b: c0 c1 c2 c3 | block b+1: c0 c1 c2 c3 | block b+2: c0 c1 c2 c3 | ...
 //  tail  ... | block b: c4 c5 ...   | block b+1: c4 c5 ...   | block b+2: c4 c5 ...   | ...
+//  wide  ... | block b: last column | block b+1: last column | ...
+//
+// For a fractional width, the keys that start in block `first_wide` or later have that one column more.
 #pragma once
 
 #include "kernels/reseed.h"
@@ -20,14 +23,21 @@ inline constexpr size_t kRibbonMaxColumns = 32;
 struct RibbonView {
   uint64_t* head = nullptr;
   uint64_t* tail = nullptr;
+  uint64_t* wide = nullptr;
   uint64_t starts = 0;  // the slots of all but the last two blocks
+  uint64_t first_wide = 0;
   uint32_t tail_columns = 0;
   uint32_t seed = 0;
 
-  size_t Blocks() const { return starts / kRibbonBlockSlots + kRibbonSpan - 1; }
+  size_t StartBlocks() const { return starts / kRibbonBlockSlots; }
+  size_t Blocks() const { return StartBlocks() + kRibbonSpan - 1; }
+  size_t WideWords() const { return first_wide < StartBlocks() ? Blocks() - first_wide : 0; }
+  size_t Columns() const { return kRibbonHead + tail_columns; }
+  // Column Columns() is the wide one.
   uint64_t& Word(size_t block, size_t column) const {
     return column < kRibbonHead ? head[block * kRibbonHead + column]
-                                : tail[block * tail_columns + column - kRibbonHead];
+           : column < Columns() ? tail[block * tail_columns + column - kRibbonHead]
+                                : wide[block - first_wide];
   }
 };
 

@@ -79,7 +79,7 @@ HWY_INLINE void RunWithSecondBatch(const Batch& batch, LoadSink* sink, const Fir
 
 // The kernel of a layout that has `template <bool kTraced> static void Run(view, batch, sink)` in place of
 // the pipeline's steps, and their `view` and `One`.
-template <class Layout>
+template <class Layout, class Paired = Layout>
 LookupKernel MakeRunKernel(const char* name) {
   using E = Entries<Layout>;
   return {.isa = kIsa,
@@ -93,7 +93,8 @@ LookupKernel MakeRunKernel(const char* name) {
                 Layout::template Run<true>(*static_cast<const typename E::View*>(view), batch, &sink);
               },
           .one = SinglesOf<E>(),
-          .repeats = true};
+          .repeats = true,
+          .pairs = &Entries<Paired>::Pairs};
 }
 
 }  // namespace lb::HWY_NAMESPACE

@@ -117,7 +117,7 @@ struct SectorTest {
     __m512i fours[2];
     LB_UNROLL_GROUP
     for (size_t i = 0; i < 8; ++i) {
-      access.Pace(key + i);
+      access.SpreadPrefetches(key + i);
       const __m512i line = access.Load(D8(), key + i, view.data + offsets[key + i]).raw;
       fours[i / 4] = i % 4 == 0 ? _mm512_shuffle_epi8(line, picks)
                                 : _mm512_mask_shuffle_epi8(
@@ -142,7 +142,7 @@ struct SectorTest {
   template <class A>
   static HWY_INLINE __m256i Missing(const BlocksView& view, const BlockSlot& slot, const A& access,
                                     size_t key) {
-    access.Pace(key, 4);
+    access.SpreadPrefetches(key, 4);
     const V64 positions{_mm256_permutevar8x32_epi32(hn::Load(D64(), slot.seed + key).raw,
                                                     _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7))};
     const __m256i picks = BytesInPairs(positions, Splat(0x0800080008000800)).raw;
@@ -175,7 +175,7 @@ struct SectorTest {
   static HWY_INLINE __m128i Missing(const BlocksView& view, const BlockSlot& slot, const A& access,
                                     size_t key) {
     if constexpr (kKeys == 2) {
-      access.Pace(key, 2);
+      access.SpreadPrefetches(key, 2);
       const V64 positions = hn::Load(D64(), slot.seed + key);
       const uint8_t* first = access.At(key, view.data + slot.offset[key], kLineBytes);
       const uint8_t* second = access.At(key + 1, view.data + slot.offset[key + 1], kLineBytes);
@@ -207,7 +207,7 @@ struct SectorTest {
                      _mm_abs_epi8(_mm_cmpeq_epi8(any, _mm_setzero_si128())));
 #else
     for (size_t i = 0; i < kGroup; ++i) {
-      access.Pace(i);
+      access.SpreadPrefetches(i);
       answers[i] = HoldsSeed(access.At(i, view.data + slot.offset[i], kLineBytes), slot.seed[i]);
     }
 #endif
@@ -218,7 +218,7 @@ struct SectorTest {
     const BlockSlot& stored = *Untraced::FromMemory(&slot);
     LB_UNROLL_GROUP
     for (size_t i = 0; i < kGroup; ++i) {
-      access.Pace(i);
+      access.SpreadPrefetches(i);
       auto* words = reinterpret_cast<uint64_t*>(A::FromMemory(view.data + stored.offset[i]));
       const V64 seed = Splat(stored.seed[i]);
       for (size_t word = 0; word < 8; word += hn::Lanes(D64())) {
@@ -234,7 +234,9 @@ struct SectorInsert : SectorTest {
   static HWY_INLINE V64 Seeds(V64 hash) { return hn::And(SpreadLanes(hash), Splat(kPositionBits)); }
 };
 
-LookupKernels Kernels() { return {MakeKernel<OneBlock<SectorTest>>("loads")}; }
+LookupKernels Kernels() {
+  return WithInlined<InlineLayout::kSectored>({MakeKernel<OneBlock<SectorTest>>("loads")});
+}
 void Insert(const BlocksView& view, Keys keys) { InsertIntoBlocks<SectorInsert>(view, keys); }
 
 }  // namespace

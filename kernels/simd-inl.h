@@ -32,6 +32,12 @@
 #endif
 #define LB_AVX2_OR_512 (LB_AVX512 || HWY_TARGET == HWY_AVX2)
 
+#if HWY_COMPILER_CLANG
+#define LB_UNOPTIMISED
+#else
+#define LB_UNOPTIMISED [[gnu::optimize("Og")]]
+#endif
+
 // For short loops over a group, whose branch would cost as much as their work.
 #define LB_UNROLL_GROUP _Pragma("GCC unroll 16")
 // For loops off the main path, which every kernel has and none should grow by.
@@ -61,9 +67,9 @@ HWY_INLINE V64 Splat(uint64_t x) { return hn::Set(D64(), x); }
 
 // A Splat that stays in memory. In a long loop g++ would make it afresh each time from a general register,
 // on a port that kernels are short of, where this costs only a load.
-class Kept {
+class StoredSplat {
  public:
-  HWY_INLINE explicit Kept(uint64_t x) {
+  HWY_INLINE explicit StoredSplat(uint64_t x) {
     hn::Store(Splat(x), D64(), lanes_);
     asm("" : "+m"(lanes_));
   }
@@ -157,7 +163,7 @@ HWY_INLINE M64 Below(V64 a, V64 b) {
 // widening into the comparison, and if it then spills the result it stores the narrow mask and loads the wide
 // integer.
 template <class Bits>
-HWY_INLINE Bits Settled(Bits mask) {
+HWY_INLINE Bits InMaskRegister(Bits mask) {
   asm("" : "+k"(mask));
   return mask;
 }
@@ -167,7 +173,7 @@ HWY_INLINE Bits Settled(Bits mask) {
 template <class D>
 HWY_INLINE uint32_t MaskBits(D d, hn::Mask<D> mask) {
 #if LB_AVX512
-  mask.raw = Settled(mask.raw);
+  mask.raw = InMaskRegister(mask.raw);
 #endif
   uint8_t bytes[8] = {};
   hn::StoreMaskBits(d, mask, bytes);

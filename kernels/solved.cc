@@ -4,6 +4,7 @@
 #define HWY_TARGET_INCLUDE "kernels/solved.cc"
 #include <hwy/foreach_target.h>
 
+#include "kernels/compress-inl.h"
 #include "kernels/second_batch-inl.h"
 #include "kernels/solved_line-inl.h"
 
@@ -85,14 +86,14 @@ struct ArraySteps {
   HWY_INLINE uint32_t Passing(const Slot& slot, A access, uint32_t left) const {
 #if HWY_TARGET == HWY_SCALAR
     for (size_t key = 0; key < kGroup; ++key) {
-      access.Pace(key);
+      access.SpreadPrefetches(key);
       left &= ~(!test.Holds(access, key, KeyOf(slot, key)) << key);
     }
 #else
     uint32_t word = 0;
     do {
       left &= ~Failing(*access.FromMemory(&slot), access, word);
-      access.EndPacing();
+      access.EndSpreading();
       word += Test::kLanes;
     } while (word < Test::kMostWords && word < test.format.bits && (left != 0 || word % kWordsAtOnce != 0));
 #endif
@@ -119,7 +120,7 @@ struct ArraySteps {
     V odd = hn::Zero(D());
     LB_UNROLL_GROUP
     for (size_t key = 0; key < kGroup; ++key) {
-      access.Pace(key);
+      access.SpreadPrefetches(key);
       const V counts = hn::PopulationCount(test.Residue(access, key, KeyOf(slot, key), word));
       if constexpr (Test::kLanes == 16) {
         odd = V{_mm512_shrdi_epi32(odd.raw, counts.raw, 1)};
@@ -134,7 +135,7 @@ struct ArraySteps {
   // of 32 / kKeys bits for each of keys `key`, `key` + 16 / kKeys and so on, the first lowest.
   template <size_t kKeys, class A>
   HWY_INLINE V Folded(const Slot& slot, const A& access, size_t key, uint32_t word) const {
-    if constexpr (kKeys == 4) access.Pace(4 * key, 4);
+    if constexpr (kKeys == 4) access.SpreadPrefetches(4 * key, 4);
     if constexpr (kKeys == 1) {
       return test.Residue(access, key, KeyOf(slot, key), word);
     } else {
@@ -208,7 +209,7 @@ struct Solved {
 
   // The first two arrays take batches. The few keys that go further go one at a time.
   template <bool kTraced, size_t kArray = 0>
-  static void Run(const SolvedView& view, const Batch& batch, LoadSink* sink) {
+  static HWY_NOINLINE void Run(const SolvedView& view, const Batch& batch, LoadSink* sink) {
     RunWithSecondBatch(
         batch, sink,
         [&](const Batch& part, LoadSink* part_sink, uint16_t* away)
@@ -224,14 +225,115 @@ struct Solved {
   }
 };
 
-LookupKernel Kernel(const SolvedFormat& format) {
-  const char* name = "compacted";
-  if (format.packed == 0) {
-    return format.planes == 1 ? MakeRunKernel<Solved<1, false>>(name) : MakeRunKernel<Solved<2, false>>(name);
+// Calls `use` with the Solved type of a format.
+template <class Use>
+HWY_INLINE auto WithLayout(const SolvedFormat& format, const Use& use) {
+  if (format.packed == 0) return format.planes == 1 ? use(Solved<1, false>()) : use(Solved<2, false>());
+  return format.planes == 1   ? use(Solved<1, true>())
+         : format.planes == 0 ? use(Solved<0, true>())
+                              : use(Solved<2, true>());
+}
+
+// Deals a batch to the two filters of a fractional width, and weaves their answers together again.
+struct TwoWidths {
+  static constexpr size_t kChunk = 2048;
+
+  SolvedParts view;
+
+  static HWY_INLINE const SolvedView& PartOf(const SolvedParts& view, uint64_t hash) {
+    return view.parts[SolvedShare(hash) < view.wide_below];
   }
-  return format.planes == 0   ? MakeRunKernel<Solved<0, true>>(name)
-         : format.planes == 1 ? MakeRunKernel<Solved<1, true>>(name)
-                              : MakeRunKernel<Solved<2, true>>(name);
+  static HWY_INLINE void PrefetchFor(const SolvedParts& view, uint64_t hash) {
+    __builtin_prefetch(PartOf(view, hash).first.LineOf(hash));
+  }
+  static HWY_NOINLINE bool One(const SolvedParts& view, uint64_t hash) {
+    const SolvedView& part = PartOf(view, hash);
+    return WithLayout(part.format,
+                      [&]<class Layout>(Layout /*type*/) HWY_ATTR { return Layout::One(part, hash); });
+  }
+
+  template <bool kTraced>
+  static void Run(const SolvedParts& view, const Batch& batch, LoadSink* sink) {
+    for (size_t start = 0; start < batch.keys.size(); start += kChunk) {
+      const Keys keys = batch.keys.Slice(start, std::min(kChunk, batch.keys.size() - start));
+      uint64_t hashes[2][kChunk + 8];
+      uint8_t answers[2][kChunk + 8];
+      uint8_t wide[kChunk / 8];
+      const size_t wides = Deal(keys, view.wide_below, hashes[0], hashes[1], wide);
+      for (const size_t part : {0, 1}) {
+        uint16_t places[kTraced ? kChunk : 1];
+        for (size_t i = 0, found = 0; kTraced && i < keys.size(); ++i) {
+          if (BitAt(wide, i) == (part == 1)) places[found++] = i;
+        }
+        PartSink part_sink(sink, start, places);
+        const Batch own = {{{hashes[part], part == 1 ? wides : keys.size() - wides}, KeyForm::kHashed},
+                           answers[part],
+                           batch.prefetch};
+        WithLayout(view.parts[part].format, [&]<class Layout>(Layout /*type*/) HWY_ATTR {
+          Layout::template Run<kTraced>(view.parts[part], own, &part_sink);
+        });
+      }
+      Gather(wide, answers[0], answers[1], {batch.answers + start, keys.size()});
+    }
+  }
+
+ private:
+  // Sets a bit of `marks` for each wide key, and returns how many there are.
+  static HWY_NOINLINE size_t Deal(const Keys keys, uint64_t wide_below, uint64_t* narrow, uint64_t* wide,
+                                  uint8_t* marks) {
+    const size_t count = keys.values.size();
+    size_t wides = 0;
+    size_t at = 0;
+    for (; at + 8 <= count; at += 8) {
+      uint32_t eight = 0;
+      for (size_t i = 0; i < 8; i += hn::Lanes(D64())) {
+        const V64 hash = HashLanes(&keys.values[at + i], keys.form);
+        const M64 is_wide =
+            Below(hn::And(MulLow32(hash, Splat(kSolvedShareFactor)), Splat(UINT32_MAX)), Splat(wide_below));
+        const uint32_t bits = MaskBits(D64(), is_wide);
+        hn::StoreU(KeepLanes(hash, is_wide), D64(), wide + wides);
+        hn::StoreU(KeepLanes(hash, hn::Not(is_wide)), D64(), narrow + (at + i - wides));
+        wides += std::popcount(bits);
+        eight |= bits << i;
+      }
+      marks[at / 8] = eight;
+    }
+    if (at < count) marks[at / 8] = 0;
+    for (; at < count; ++at) {
+      const uint64_t hash = wide[wides] = narrow[at - wides] = HashOf(keys.values[at], keys.form);
+      marks[at / 8] |= (SolvedShare(hash) < wide_below) << at % 8;
+      wides += SolvedShare(hash) < wide_below;
+    }
+    return wides;
+  }
+
+  static HWY_NOINLINE void Gather(const uint8_t* marks, const uint8_t* narrow, const uint8_t* wide,
+                                  std::span<uint8_t> answers) {
+    size_t wides = 0;
+    size_t at = 0;
+#if LB_AVX2_OR_512
+    for (; at + 8 <= answers.size(); at += 8) {
+      const uint64_t bytes = _pdep_u64(marks[at / 8], 0x0101010101010101) * 0xFF;
+      const uint64_t eight = _pdep_u64(Untraced{}.Read<uint64_t>(0, wide + wides), bytes) |
+                             _pdep_u64(Untraced{}.Read<uint64_t>(0, narrow + at - wides), ~bytes);
+      wides += std::popcount(marks[at / 8]);
+      std::memcpy(&answers[at], &eight, 8);
+    }
+#endif
+    for (; at < answers.size(); ++at) {
+      const bool is_wide = BitAt(marks, at);
+      answers[at] = *(is_wide ? wide + wides : narrow + at - wides);
+      wides += is_wide;
+    }
+  }
+};
+
+// A whole width's kernel takes the view for its first part. All widths share one call across filters.
+LookupKernel Kernel(const SolvedParts& view) {
+  const auto whole = []<class Layout>(Layout /*type*/)
+                         HWY_ATTR { return MakeRunKernel<Layout, TwoWidths>("compacted"); };
+  return view.wide_below != 0 ? MakeRunKernel<TwoWidths>("compacted")
+                              : WithLayout(view.parts[0].format, whole);
 }
 
 }  // namespace
@@ -240,8 +342,8 @@ LB_AFTER_KERNELS();
 
 #if HWY_ONCE
 namespace lb {
-LookupKernels SolvedKernels(Isa isa, const SolvedFormat& format) {
-  return {LB_DISPATCH(isa, solved::Kernel)(format)};
+LookupKernels SolvedKernels(Isa isa, const SolvedParts& view) {
+  return {LB_DISPATCH(isa, solved::Kernel)(view)};
 }
 }  // namespace lb
 #endif

@@ -128,7 +128,17 @@ struct SolvedView {
   std::span<const SolvedArray> arrays;  // the first too
 };
 
-LookupKernels SolvedKernels(Isa isa, const SolvedFormat& format);
+// For a fractional width, the keys whose SolvedShare is below `wide_below` go to a second filter with one
+// more bit.
+struct SolvedParts {
+  std::array<SolvedView, 2> parts;
+  uint64_t wide_below = 0;  // 0 for a whole width
+};
+
+inline constexpr uint32_t kSolvedShareFactor = 0x85EBCA6B;
+constexpr uint64_t SolvedShare(uint64_t hash) { return Low32(Low32(hash) * kSolvedShareFactor); }
+
+LookupKernels SolvedKernels(Isa isa, const SolvedParts& view);
 
 // Fills zeroed lines. Line i is offered `hashes` from starts[i] to starts[i + 1], the highest level first.
 // Its threshold turns away the first that does not fit, with the rest of that level and all below.

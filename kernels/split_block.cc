@@ -45,8 +45,8 @@ struct SplitTest {
   // gains nothing. Two keys take turns in a vector's lanes, so that one load broadcasts both their seeds, and
   // the shuffle that weaves their blocks stands in for the one that would join them.
   template <class A>
-  static HWY_INLINE void AnswerWoven(const uint8_t* data, const BlockSlot& slot, const A& access,
-                                     uint8_t* answers) {
+  static HWY_INLINE void AnswerInPairs(const uint8_t* data, const BlockSlot& slot, const A& access,
+                                       uint8_t* answers) {
     const __m512i weave = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
     const __m512i plain_salts = RepeatEight(kParquetSalts.data()).raw;
     const V32 salts{_mm512_permutex2var_epi32(plain_salts, weave, plain_salts)};
@@ -58,7 +58,7 @@ struct SplitTest {
     __m512i eights[2];
     LB_UNROLL_GROUP
     for (size_t pair = 0; pair < kGroup / 2; ++pair) {
-      access.Pace(2 * pair, 2);
+      access.SpreadPrefetches(2 * pair, 2);
       const size_t key = pair / 4 * 8 + pair % 4;
       const V32 seeds{_mm512_castpd_si512(_mm512_set1_pd(Untraced{}.Read<double>(0, slot.seed + pair)))};
       const V32 words{_mm512_permutex2var_epi32(block(key), weave, block(key + 4))};
@@ -90,7 +90,7 @@ struct SplitTest {
     const A& access;
 
     HWY_INLINE V32 operator()(size_t key) const {
-      access.Pace(key);
+      access.SpreadPrefetches(key);
       return hn::AndNot(access.Load(D(), key, data + slot.offset[key]),
                         Bits(D32(), SeedInLanes(slot, key), RepeatEight(kParquetSalts.data())));
     }
@@ -101,13 +101,13 @@ struct SplitTest {
   static HWY_INLINE void Answer(const BlocksView& view, const BlockSlot& slot, const A& access,
                                 uint8_t* answers) {
 #if LB_AVX512
-    AnswerWoven(view.data, *A::FromMemory(&slot), access, answers);
+    AnswerInPairs(view.data, *A::FromMemory(&slot), access, answers);
 #elif HWY_TARGET == HWY_AVX2
     AnswerFromLanes(Missing<A>{view.data, *A::FromMemory(&slot), access}, answers);
 #else
     LB_UNROLL_GROUP
     for (size_t i = 0; i < kGroup; ++i) {
-      access.Pace(i);
+      access.SpreadPrefetches(i);
       answers[i] = Holds(view, access.At(i, view.data + slot.offset[i], 32), slot.seed[i]);
     }
 #endif
@@ -118,7 +118,7 @@ struct SplitTest {
     const BlockSlot& stored = *Untraced::FromMemory(&slot);
     LB_UNROLL_GROUP
     for (size_t i = 0; i < kGroup; ++i) {
-      access.Pace(i);
+      access.SpreadPrefetches(i);
       auto* words = reinterpret_cast<uint32_t*>(A::FromMemory(view.data + stored.offset[i]));
       const auto seed = Untraced{}.Read<uint32_t>(0, stored.seed + i);
       for (size_t word = 0; word < 8; word += hn::Lanes(D())) {
@@ -138,7 +138,7 @@ struct SplitLookup : OneBlock<SplitTest> {
 #endif
 };
 
-LookupKernels Kernels() { return {MakeKernel<SplitLookup>("loads")}; }
+LookupKernels Kernels() { return WithInlined<InlineLayout::kSplitBlock>({MakeKernel<SplitLookup>("loads")}); }
 void Insert(const BlocksView& view, Keys keys) { InsertIntoBlocks<SplitTest>(view, keys); }
 
 }  // namespace

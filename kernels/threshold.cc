@@ -54,7 +54,7 @@ struct PlainTable {
   }
 
   template <Fetch kFetch, class A, class Send>
-  static HWY_INLINE uint32_t SendGroup(const TableView& table, const KeptTable& /*kept*/, TableSlot& slot,
+  static HWY_INLINE uint32_t SendGroup(const TableView& table, const TableSplats& /*splats*/, TableSlot& slot,
                                        const A& access, const Send& send) {
     alignas(kLineBytes) uint64_t shifts[kGroup];
     for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
@@ -67,7 +67,7 @@ struct PlainTable {
     }
     const V64 last = Splat((1U << table.plain_bits) - 1);
     for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
-      access.Pace(i, hn::Lanes(D64()));
+      access.SpreadPrefetches(i, hn::Lanes(D64()));
       const V64 codes =
           hn::Shr(access.template Words<kFetch>(i, table.lines, slot.offset), hn::Load(D64(), shifts + i));
       send(i, Below(hn::And(hn::Sub(codes, Splat(1)), last), hn::And(hn::Load(D64(), slot.hash + i), last)));
@@ -101,22 +101,23 @@ struct SplitTable {
   // Returns a bit for each key whose value moved, and that was therefore sent by a wrong one. To put those
   // keys off to a later step gains nothing: about half of their cost is this test, which every key pays.
   template <Fetch kFetch, class A, class Send>
-  static HWY_INLINE uint32_t SendGroup(const TableView& table, const KeptTable& kept, TableSlot& slot,
+  static HWY_INLINE uint32_t SendGroup(const TableView& table, const TableSplats& splats, TableSlot& slot,
                                        const A& access, const Send& send) {
     uint32_t moved = 0;
 #if LB_AVX512
     LB_UNROLL_GROUP
     for (size_t i = 0; i < kGroup; i += 8) {
-      access.Pace(i, 4);
+      access.SpreadPrefetches(i, 4);
       const LaneLines<kFetch, A> lines(table.lines, slot.offset, access, i);
       // A moved value's place lies past the line's end, and its word wraps around.
-      const auto [place, closed] = Ranks(table, kept, lines, hn::Load(D64(), slot.seed + i));
-      access.Pace(i + 4, 4);
+      const auto [place, closed] = Ranks(table, splats, lines, hn::Load(D64(), slot.seed + i));
+      access.SpreadPrefetches(i + 4, 4);
       const V64 word = lines.Word(hn::ShiftRight<4>(place));
       const V64 value = hn::And(V64{_mm512_rorv_epi64(word.raw, hn::ShiftLeft<2>(place).raw)}, Splat(15));
       send(i, hn::AndNot(Below(hn::And(hn::Load(D64(), slot.hash + i), Splat(15)), value), closed));
       if (table.spill != Spill::kNone)
-        moved |= Settled(_mm512_mask_cmplt_epi64_mask(closed.raw, (*kept.last_place).raw, place.raw)) << i;
+        moved |= InMaskRegister(_mm512_mask_cmplt_epi64_mask(closed.raw, (*splats.last_place).raw, place.raw))
+                 << i;
     }
 #else
     // All ranks before any value. One vector's whole chain is so long that the scheduler would hold little
@@ -125,9 +126,9 @@ struct SplitTable {
     alignas(kLineBytes) uint64_t words[kGroup];
     LB_UNROLL_GROUP
     for (size_t i = 0; i < kGroup; i += 4) {
-      access.Pace(i, 4);
+      access.SpreadPrefetches(i, 4);
       const LaneLines<kFetch, A> lines(table.lines, slot.offset, access, i);
-      const auto [place, closed] = Ranks(table, kept, lines, hn::Load(D64(), slot.seed + i));
+      const auto [place, closed] = Ranks(table, splats, lines, hn::Load(D64(), slot.seed + i));
       // No value has the place 0, which so stands for an open block.
       places[i / 4] = hn::IfThenElseZero(closed, place);
       // A moved value's place lies past the line's end, and its word wraps around.
@@ -144,10 +145,10 @@ struct SplitTable {
     }
     // The last place is all ones, so one test serves the group.
     const V64 any = hn::Or(hn::Or(places[0], places[1]), hn::Or(places[2], places[3]));
-    if (HWY_LIKELY(table.spill == Spill::kNone || _mm256_testc_si256((*kept.last_place).raw, any.raw) != 0))
+    if (HWY_LIKELY(table.spill == Spill::kNone || _mm256_testc_si256((*splats.last_place).raw, any.raw) != 0))
       return 0;
     for (size_t i = 0; i < kGroup; i += 4)
-      moved |= MaskBits(D64(), Below(*kept.last_place, places[i / 4])) << i;
+      moved |= MaskBits(D64(), Below(*splats.last_place, places[i / 4])) << i;
 #endif
     return moved;
   }
@@ -157,8 +158,8 @@ struct SplitTable {
 template <class Table, class Test, Fetch kFetch>
 struct Threshold {
   ThresholdView view;
-  KeptTable kept{view.table};
-  Kept block_count{view.blocks.count};
+  TableSplats splats{view.table};
+  StoredSplat block_count{view.blocks.count};
   using Slot = TableSlot;
   static constexpr bool kWide = std::is_same_v<Test, AnyWideTest>;
   // Narrower vectors have neither the shifts nor the loads to beat POPCNT on one key at a time.
@@ -188,10 +189,10 @@ struct Threshold {
     for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
       const V64 hash = hashes(i);
       const V64 block = FirstBlocks(hash, *block_count);
-      const V64 line = hn::Shr(MulLow32(block, *kept.factor), *kept.shift);
+      const V64 line = hn::Shr(MulLow32(block, *splats.factor), *splats.shift);
       hn::Store(hash, D64(), slot.hash + i);
       hn::Store(hn::ShiftLeft<6>(line), D64(), slot.offset + i);
-      hn::Store(hn::Sub(block, MulLow32(line, *kept.per_line)), D64(), slot.seed + i);
+      hn::Store(hn::Sub(block, MulLow32(line, *splats.per_line)), D64(), slot.seed + i);
     }
     access.PrefetchGroup(table.lines, slot.offset);
   }
@@ -201,7 +202,7 @@ struct Threshold {
 
   struct Send {
     const BlocksView& blocks;
-    const Kept& count;
+    const StoredSplat& count;
     Slot& slot;
 
     HWY_INLINE void operator()(size_t key, M64 away) const {
@@ -216,7 +217,7 @@ struct Threshold {
   template <class A>
   HWY_INLINE void Resolve(Slot& slot, const A& access) const {
     if constexpr (kAcrossKeys) {
-      uint32_t moved = Table::template SendGroup<kFetch>(view.table, kept, slot, access,
+      uint32_t moved = Table::template SendGroup<kFetch>(view.table, splats, slot, access,
                                                          Send{view.blocks, block_count, slot});
       for (; HWY_UNLIKELY(moved != 0); moved &= moved - 1) {
         const int i = std::countr_zero(moved);
@@ -224,7 +225,7 @@ struct Threshold {
       }
     } else {
       for (size_t i = 0; i < kGroup; ++i) {
-        access.Pace(i);
+        access.SpreadPrefetches(i);
         const bool away = Table::Away(view.table, slot.offset[i], slot.seed[i], slot.hash[i], access, i);
         slot.offset[i] = HomeOffset(view.blocks, slot.hash[i], away);
       }
@@ -238,6 +239,13 @@ struct Threshold {
   template <class A>
   HWY_INLINE void Answer(const Slot& slot, const A& access, uint8_t* answers) const {
     Test::Answer(view.blocks, slot, access, answers);
+  }
+
+  // Most keys stay in their first block.
+  static HWY_INLINE void PrefetchFor(const ThresholdView& view, uint64_t hash) {
+    __builtin_prefetch(view.table.lines +
+                       view.table.line_of(FirstBlock(hash, view.blocks.count)) * kLineBytes);
+    __builtin_prefetch(view.blocks.data + HomeOffset(view.blocks, hash, false));
   }
 
   static HWY_INLINE bool One(const ThresholdView& view, uint64_t hash) {

@@ -34,6 +34,10 @@ struct FirstLine {
     return Below(from_top, hn::ShiftRight<60>(last));
   }
 
+  static HWY_INLINE void PrefetchFor(const InlineView& view, uint64_t hash) {
+    OneBlock<Test>::PrefetchFor(view.blocks, hash);
+  }
+
   // A branch, which lets the many keys that stay be tested before their threshold has arrived.
   static HWY_INLINE bool One(const InlineView& view, uint64_t hash) {
     const uint8_t* line = view.blocks.data + FirstBlock(hash, view.blocks.count) * kLineBytes;

@@ -43,6 +43,11 @@ struct BothBlocks {
     }
   }
 
+  static HWY_INLINE void PrefetchFor(const BlocksView& view, uint64_t hash) {
+    OneBlock<Test, Choice::kFirst>::PrefetchFor(view, hash);
+    OneBlock<Test, Choice::kSecond>::PrefetchFor(view, hash);
+  }
+
   static HWY_INLINE bool One(const BlocksView& view, uint64_t hash) {
     return Test::Holds(view, view.data + FirstBlock(hash, view.count) * kLineBytes, hash) ||
            Test::Holds(view, view.data + SecondBlock(hash, view.count) * kLineBytes, hash);

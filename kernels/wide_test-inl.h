@@ -110,7 +110,7 @@ struct WideTest {
     }
 
     HWY_INLINE V32 operator()(size_t key) const {
-      access.Pace(key * kStep / kGroupStep);
+      access.SpreadPrefetches(key * kStep / kGroupStep);
       const V32 positions = Positions(SeedInLanes(slot, key), RepeatEight(kSaltsByK[view.k].data()));
 #if LB_AVX512
       const V32 indices = hn::Or(WordIndices(positions), V32{_mm512_maskz_set1_epi32(0xFF00, 16)});
@@ -147,7 +147,7 @@ struct WideTest {
                                              uint8_t* answers) {
     uint32_t yes = 0;
     for (size_t i = kGroup; i-- > 0;) {
-      access.Pace(i);
+      access.SpreadPrefetches(i);
       const uint8_t* block = access.At(i, view.data + slot.offset[i], kBytes);
       yes = 2 * yes + StepHolds(block, slot.seed[i], kSaltsByK[view.k].data());
     }
@@ -183,9 +183,9 @@ struct WideTest {
   // A key's stores would wait for one another if they were made in a row, so keys take turns.
   template <class A>
   static HWY_INLINE void Insert(const BlocksView& view, const BlockSlot& slot, const A& access) {
-    access.Pace(0, kGroup / 2);
+    access.SpreadPrefetches(0, kGroup / 2);
     for (uint32_t bit = 0; bit < view.k; ++bit) {
-      if (bit == view.k / 2) access.Pace(kGroup / 2, kGroup / 2);
+      if (bit == view.k / 2) access.SpreadPrefetches(kGroup / 2, kGroup / 2);
       const BlockSlot& stored = *Untraced::FromMemory(&slot);
       LB_UNROLL_GROUP
       for (size_t i = 0; i < kGroup; ++i) {

@@ -89,7 +89,7 @@ struct WordTest {
   template <bool kOverEight, class A>
   static HWY_INLINE V64 MissingAt(const BlocksView& view, const BlockSlot& slot, const A& access,
                                   size_t key) {
-    access.Pace(key, hn::Lanes(D64()));
+    access.SpreadPrefetches(key, hn::Lanes(D64()));
     const V64 words = access.template Words<kFetch>(key, view.data, slot.offset);
     const V64 seeds = hn::Load(D64(), slot.seed + key);
     const V64 missing = Missing(words, seeds, view.k);
@@ -141,7 +141,7 @@ struct WordTest {
                                 uint8_t* answers) {
 #if HWY_TARGET == HWY_SCALAR
     for (size_t i = 0; i < kGroup; ++i) {
-      access.Pace(i);
+      access.SpreadPrefetches(i);
       answers[i] =
           HoldsSeed(access.template Read<uint64_t>(i, view.data + slot.offset[i]), slot.seed[i], view.k);
     }
@@ -155,7 +155,7 @@ struct WordTest {
   static HWY_INLINE void Insert(const BlocksView& view, const BlockSlot& slot, const A& access) {
     alignas(kLineBytes) uint64_t masks[kGroup];
     for (size_t i = 0; i < kGroup; i += hn::Lanes(D64())) {
-      access.Pace(i, hn::Lanes(D64()));
+      access.SpreadPrefetches(i, hn::Lanes(D64()));
       const V64 seeds = hn::Load(D64(), slot.seed + i);
       V64 positions = seeds;
       V64 mask = Splat(0);

@@ -32,6 +32,7 @@ class HashingFilter final : public Filter {
       kernels_.at(slot) = kernel;
       std::tie(kernel.batch, kernel.one, kernel.traced, kernel.pairs) =
           std::tuple(kCalls[slot].batch, kCalls[slot].one, nullptr, nullptr);
+      kernel.inlined = nullptr;
       ++slot;
     }
     return kernels;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/progress.h"
 #include "bench/harness/candidates.h"
 #include "bench/harness/checks.h"
 
@@ -48,13 +49,17 @@ Workload LoopWorkload(const LookupLoop& loop, const std::vector<const Filter*>& 
           .memory = std::move(memory)};
 }
 
+// The keys of one run of an inlined loop.
+size_t StepOf(const Calls& calls) { return calls.mode == Mode::kInline ? 4096 : calls.batch; }
+
 LookupLoop LoopOf(const std::vector<const Filter*>& filters, Isa isa, size_t variant, Keys queries,
                   const Calls& calls) {
-  LookupLoop loop = {{}, queries, calls.mode, calls.batch};
+  LookupLoop loop = {{}, queries, calls.mode, StepOf(calls)};
   for (const Filter* filter : filters) {
     const LookupKernels kernels = KernelsFor(*filter, isa, queries.form);
     const LookupKernel& kernel = kernels[std::min(variant, kernels.size() - 1)];
-    loop.targets.push_back({filter->View(), kernel.batch, kernel.OneFor(queries.form)});
+    loop.targets.push_back({filter->View(), calls.mode == Mode::kInline ? kernel.inlined : kernel.batch,
+                            kernel.OneFor(queries.form)});
   }
   return loop;
 }
@@ -88,6 +93,14 @@ Variants TunedLookups(TimingRow row, const std::vector<const Filter*>& filters, 
   constexpr size_t kTuningKeys = 16384;
   const Keys all = queries.All();
   const LookupKernels kernels = KernelsFor(*filters.front(), isa, all.form);
+  if (calls.mode == Mode::kInline && (kernels.front().inlined == nullptr || filters.size() != 1)) {
+    Warn(
+        fmt::format("--mode inline leaves out {}: it is for one split-block, sectored or blocked:block=64 "
+                    "filter of integers, "
+                    "or a plug-in's own loop",
+                    row.filter));
+    return {};
+  }
   std::vector<LookupLoop> loops;
   while (loops.size() < kernels.size())
     loops.emplace_back(LoopOf(filters, isa, loops.size(), all, calls)).narrow = queries.Narrowed();
@@ -137,7 +150,7 @@ Variants TunedLookups(TimingRow row, const std::vector<const Filter*>& filters, 
 }
 
 Workload DryLookups(Queries& queries, const Calls& calls) {
-  const LookupLoop loop = {{DryTarget()}, queries.All(), calls.mode, calls.batch, {}, queries.Narrowed()};
+  const LookupLoop loop = {{DryTarget()}, queries.All(), calls.mode, StepOf(calls), {}, queries.Narrowed()};
   Workload work = LoopWorkload(loop, {}, queries, calls.threads);
   work.check = [loop] {
     if (std::ranges::max(loop.Answers()) > 1) throw Failure("the dry run leaves answers unwritten");

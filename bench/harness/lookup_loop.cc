@@ -64,6 +64,7 @@ void Singles(const LookupLoop& loop, const Stretch stretch) {
 }
 
 void Ask(const LookupLoop& loop, Stretch stretch) {
+  if (loop.mode == Mode::kInline) return Batches(loop, stretch);
   if (loop.mode == Mode::kBatch)
     return loop.narrow != nullptr ? NarrowBatches(loop, stretch) : Batches(loop, stretch);
   constexpr void (*kSingles[2][2])(const LookupLoop&, Stretch) = {

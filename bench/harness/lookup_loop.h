@@ -9,8 +9,9 @@ enum class Mode : uint8_t {
   kBatch,
   kSingle,   // independent calls
   kLatency,  // each key depends on the last answer
+  kInline,   // independent lookups with no call, in the caller's loop
 };
-inline constexpr std::array<std::string_view, 3> kModeNames = {"batch", "single", "latency"};
+inline constexpr std::array<std::string_view, 4> kModeNames = {"batch", "single", "latency", "inline"};
 constexpr std::string_view ModeName(Mode mode) { return kModeNames[static_cast<size_t>(mode)]; }
 
 struct LookupLoop {

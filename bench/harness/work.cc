@@ -60,8 +60,8 @@ uint64_t JobInputs::Budget(const FilterSpec& spec) const {
 std::vector<Calls> JobInputs::CallStyles(size_t batch, bool chains) const {
   std::vector<Calls> styles;
   for (const Mode mode : plan.modes) {
-    if (mode == Mode::kLatency && !chains) {
-      Warn("--mode latency does not apply to " + job->Flag());
+    if ((mode == Mode::kLatency || mode == Mode::kInline) && !chains) {
+      Warn(fmt::format("--mode {} does not apply to {}", ModeName(mode), job->Flag()));
     } else if (mode != Mode::kBatch || plan.batches.empty()) {
       styles.push_back({mode, mode == Mode::kBatch ? batch : 1, nullptr, plan.pins});
     } else {

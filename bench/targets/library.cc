@@ -20,7 +20,7 @@ using Public = linebench::Filter;
 constexpr size_t kSmallFilter = 10 << 10;
 constexpr size_t kPublicBatch = 1024;
 constexpr double kMostBuildRatio = 1.2;
-constexpr double kMostLookupRatio = 1.05;
+constexpr double kMostLookupRatio = 1.03;
 constexpr double kMostInsertNs = 1000;
 constexpr double kMostResidentKib = 20;
 constexpr Schedule kLongPasses = {.trials = 9, .rounds = 1};
@@ -56,7 +56,7 @@ Workload PublicLookups(const Public& filter, std::span<const uint64_t> held, Que
   return {.ops = ops, .prepare = pass, .pass = pass, .check = [&filter, held] { RequireHeld(filter, held); }};
 }
 
-// The set's second candidate is the library's, and its first the harness's.
+// The set's second candidate is the library's, and the others the harness's, of which the faster counts.
 TargetRow OverHarness(const CandidateSet& set, const Counters& counters, const Schedule& schedule,
                       TargetRow row) {
   const Measurements times = Time(set, counters, schedule);
@@ -65,10 +65,11 @@ TargetRow OverHarness(const CandidateSet& set, const Counters& counters, const S
   row.rival = "the harness";
   row.measure = "time";
   row.noise = times[1].noise;
-  return row.Judged(TimeRatio(times[1], times[0]));
+  return row.Judged(
+      TimeRatio(times[1], times.size() > 2 && times[2].ns.value < times[0].ns.value ? times[2] : times[0]));
 }
 
-void AddRatios(Records& records, const std::string& design, size_t bytes, const Counters& counters) {
+void AddBuildRatio(Records& records, const std::string& design, size_t bytes, const Counters& counters) {
   const std::vector<uint64_t> keys = PresentKeys(1, bytes / 2);
   const std::string label = "library " + design;
   const BuildJob job = {ParseFilter(design), {keys}, bytes};
@@ -77,21 +78,27 @@ void AddRatios(Records& records, const std::string& design, size_t bytes, const 
       OverHarness({{build, PublicBuilds(design, keys, bytes, build.ops)}, BuildWorkload(job)}, counters,
                   keys.size() > 1 << 20 ? kLongPasses : Schedule(),
                   {.filter = label, .op = "build", .budget_bytes = bytes, .bound = kMostBuildRatio}));
+}
 
+void AddLookupRatio(Records& records, const std::string& design, size_t bytes, const Counters& counters) {
+  const std::vector<uint64_t> keys = PresentKeys(1, bytes / 2);
+  const FilterSpec spec = ParseFilter(design);
   Allocator allocator;
-  const std::array own = {job.spec.Build({{keys}, bytes, allocator}),
-                          job.spec.Build({{keys}, bytes, allocator})};
+  const std::array own = {spec.Build({{keys}, bytes, allocator}), spec.Build({{keys}, bytes, allocator})};
   const Public filter = Public::Build(design, keys, bytes);
   Queries queries(Keys{AbsentKeys(1, kTimedQueries)});
-  const auto lookups = [&](size_t i) {
-    return Candidate(design, [&, i] {
-      return TunedLookups({.filter = design}, {own[i].get()}, BestIsa(), queries, {.batch = kPublicBatch});
+  const auto lookups = [&](size_t i, Isa isa) {
+    return Candidate(design, [&, i, isa] {
+      return TunedLookups({.filter = design}, {own[i].get()}, isa, queries, {.batch = kPublicBatch});
     });
   };
-  const Candidate harness = lookups(0);
+  const Candidate harness = lookups(0, BestIsa());
+  CandidateSet set = {{harness, PublicLookups(filter, keys, queries, harness.variants()[0].ops)},
+                      lookups(1, BestIsa())};
+  if (IsSupported(Isa::kAvx512)) set.candidates.push_back(lookups(0, Isa::kAvx2));
   records.push_back(OverHarness(
-      {{harness, PublicLookups(filter, keys, queries, harness.variants()[0].ops)}, lookups(1)}, counters, {},
-      {.filter = label, .op = "lookup", .budget_bytes = bytes, .bound = kMostLookupRatio}));
+      set, counters, {},
+      {.filter = "library " + design, .op = "lookup", .budget_bytes = bytes, .bound = kMostLookupRatio}));
 }
 
 // A design that grows starts 16 times too small, so that its time includes the growing.
@@ -153,9 +160,14 @@ Records LibraryTargets(const Counters& counters) {
   AddResidentMemory(records);
   AddInserts(records, counters);
   for (const char* design : {"split-block", "sectored", "threshold-inline", "threshold-solved"}) {
-    for (const size_t bytes : {kSmallFilter, size_t{512} << 10}) AddRatios(records, design, bytes, counters);
+    for (const size_t bytes : {kSmallFilter, size_t{512} << 10})
+      AddBuildRatio(records, design, bytes, counters);
   }
-  AddRatios(records, "split-block", size_t{64} << 20, counters);
+  for (const Design& design : Designs()) {
+    if (design.restore && !design.answers_ranges) AddLookupRatio(records, design.name, 256 << 10, counters);
+  }
+  for (const auto add : {AddBuildRatio, AddLookupRatio})
+    add(records, "split-block", size_t{64} << 20, counters);
   return records;
 }
 

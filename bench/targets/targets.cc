@@ -23,6 +23,8 @@ void AddOnce(std::vector<std::string>& names, const std::string& name) {
 
 bool Covers(const SpeedTarget& target, std::string_view isa) {
   if (target.isa == "best") return isa == IsaName(BestIsa());
+  // The peer is compiled for this CPU, and so has 256-bit vectors at least.
+  if (target.kind == SpeedTarget::kPeer && isa == IsaName(Isa::kSse4)) return false;
   return isa != IsaName(Isa::kScalar) && isa.starts_with(target.isa);
 }
 

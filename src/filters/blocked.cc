@@ -8,7 +8,8 @@ Design BlockedDesign() {
   return BlockDesign(
       {.name = "blocked",
        .summary = "Bloom filter with k free positions in one block",
-       .parameters = {BlockParameter("512"), KParameter(kMaxBlockK)}},
+       .parameters = {BlockParameter("512"), KParameter(kMaxBlockK)},
+       .variants = {"block=64"}},
       {.position = BlockPosition,
        .rate = BlockedRate,
        .kernels = BlockedKernels,

@@ -10,8 +10,10 @@
 #include <utility>
 
 #include "filters/block_filter.h"
+#include "filters/cuckoo_windows.h"
 #include "filters/room.h"
 #include "filters/sample.h"
+#include "kernels/cuckoo_windows.h"
 
 namespace lb {
 namespace {
@@ -178,7 +180,17 @@ class Cuckoo final : public Filter {
   std::optional<Copies> copies_;  // not known of a restored table until it is edited
 };
 
+bool HasWindows(const Settings& settings) { return settings.Text("layout") == "windows"; }
+
+void CheckCuckoo(const Settings& settings) {
+  if (!HasWindows(settings) && settings.Text("bits") != "best" &&
+      std::ranges::count(kCuckooWidths, settings.Integer("bits")) == 0)
+    throw BadInput(fmt::format("cuckoo: bits={} needs layout=windows; buckets take 8, 12, 14 or 16",
+                               settings.Text("bits")));
+}
+
 std::unique_ptr<Filter> BuildCuckoo(const Settings& settings, const BuildRequest& request) {
+  if (HasWindows(settings)) return BuildWindows(settings, request);
   std::vector<uint32_t> widths(kCuckooWidths.begin(), kCuckooWidths.end());
   if (settings.Text("bits") != "best") widths.assign(1, settings.Integer("bits"));
   const size_t keys = request.PlannedKeys();
@@ -200,8 +212,9 @@ std::unique_ptr<Filter> BuildCuckoo(const Settings& settings, const BuildRequest
                   widths.back(), keys, bytes, enough, std::ceil(enough * 80.0 / keys) / 10));
 }
 
-std::unique_ptr<Filter> RestoreCuckoo(const Settings& /*settings*/, std::span<const uint64_t> shape,
+std::unique_ptr<Filter> RestoreCuckoo(const Settings& settings, std::span<const uint64_t> shape,
                                       Allocator& allocator) {
+  if (HasWindows(settings)) return RestoreWindows(shape, allocator);
   RequireShape(shape.size() == 3 && shape[0] % kLineBytes == 0 &&
                std::ranges::count(kCuckooWidths, shape[1]) != 0);
   BlocksInBudget(shape[0], shape[1] / 2);
@@ -213,16 +226,24 @@ std::unique_ptr<Filter> RestoreCuckoo(const Settings& /*settings*/, std::span<co
 Design CuckooDesign() {
   return {
       .name = "cuckoo",
-      .summary = "a fingerprint in one of two buckets of four; takes inserts and deletes",
+      .summary = "a fingerprint in one of two buckets or windows; takes inserts and deletes",
       .parameters = {{"bits",
                       "best",
-                      "bits a fingerprint; best is the most that fit",
-                      {"8", "12", "14", "16", "best"}}},
+                      "bits per slot, of which buckets take 8, 12, 14 or 16; best is the most that fit",
+                      {"best"},
+                      kLeastWindowBits,
+                      kMostWindowBits},
+                     {"layout",
+                      "buckets",
+                      "buckets of four slots, or overlapping windows of two",
+                      {"buckets", "windows"}}},
       .build = BuildCuckoo,
       .restore = RestoreCuckoo,
+      .check = CheckCuckoo,
       .takes_inserts = true,
       .takes_deletes = true,
       .merges = true,
+      .variants = {"layout=windows"},
   };
 }
 

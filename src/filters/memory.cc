@@ -75,11 +75,11 @@ class Mappings {
 };
 
 // `bytes` is whole huge pages' worth, of which the first `huge_bytes` are asked to be huge pages.
-uint8_t* MapAligned(size_t bytes, size_t huge_bytes) {
+uint8_t* MapAligned(size_t bytes, size_t huge_bytes, size_t asked) {
   void* mapped =
       mmap(nullptr, bytes + HugePageBytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED)
-    throw OutOfMemory(fmt::format("cannot map {} bytes: {}", bytes, std::strerror(errno)));
+    throw OutOfMemory(fmt::format("cannot map {} bytes: {}", asked, std::strerror(errno)));
   const size_t lead = -reinterpret_cast<uintptr_t>(mapped) % HugePageBytes();
   uint8_t* start = static_cast<uint8_t*>(mapped) + lead;
   if (lead != 0) munmap(mapped, lead);
@@ -93,7 +93,7 @@ uint8_t* MapAligned(size_t bytes, size_t huge_bytes) {
 Buffer MapPages(size_t bytes, size_t huge_bytes) {
   const size_t capacity = RoundUp(std::max<size_t>(bytes, 1), HugePageBytes());
   huge_bytes = std::min(huge_bytes, capacity);
-  uint8_t* start = MapAligned(capacity, huge_bytes);
+  uint8_t* start = MapAligned(capacity, huge_bytes, bytes);
   Mappings::All().Add(start, {start + huge_bytes, start + capacity});
   const auto unmap = [capacity](uint8_t* data) {
     Mappings::All().Remove(data);
@@ -187,7 +187,7 @@ void MoveToNewPages(const ByteSpans& memory, uint64_t seed) {
   // The system hands each piece the pages that the last gave up, so the order decides who gets which.
   std::ranges::shuffle(pieces, Random(seed));
   for (const auto [start, bytes, huge] : pieces) {
-    uint8_t* copy = MapAligned(bytes, huge ? bytes : 0);
+    uint8_t* copy = MapAligned(bytes, huge ? bytes : 0, bytes);
     std::memcpy(copy, start, bytes);
     if (mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, start) == MAP_FAILED)
       throw Failure(fmt::format("cannot move a filter to new pages: {}", std::strerror(errno)));

@@ -21,6 +21,7 @@ Design VectorQuotientDesign();
 Design FuseDesign();
 Design RibbonDesign();
 Design QuotientDesign();
+Design AgedQuotientDesign();
 Design BloomStackDesign();
 std::vector<Design> EngineDesigns();
 std::vector<Design> RangeDesigns();
@@ -34,7 +35,7 @@ std::deque<Design>& Registry() {
     std::ranges::move(ThresholdDesigns(), std::back_inserter(all));
     all.insert(all.end(), {ThresholdInlineDesign(), ThresholdSolvedDesign(), TwoChoiceDesign(),
                            CuckooDesign(), PrefixDesign(), VectorQuotientDesign(), FuseDesign(),
-                           RibbonDesign(), QuotientDesign(), BloomStackDesign()});
+                           RibbonDesign(), QuotientDesign(), AgedQuotientDesign(), BloomStackDesign()});
     std::ranges::move(EngineDesigns(), std::back_inserter(all));
     std::ranges::move(RangeDesigns(), std::back_inserter(all));
     all.push_back(FloorDesign());

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 namespace lb {
 namespace {
@@ -12,7 +14,7 @@ namespace {
 constexpr size_t kTuningKeys = 16384;
 constexpr const char* kHintNames[] = {"off", "L1", "L2", "NTA"};
 constexpr double kClose = 1.25;
-constexpr size_t kLargestCache = size_t{64} << 20;
+constexpr size_t kMostWarmedBytes = size_t{64} << 20;
 constexpr Prefetch kPrefetches[] = {{Prefetch::kOff, 16},      {Prefetch::kOff, 64},     {Prefetch::kL1, 16},
                                     {Prefetch::kL1, 32},       {Prefetch::kL1, 64},      {Prefetch::kL1, 128},
                                     {Prefetch::kL2, 32},       {Prefetch::kL2, 64},      {Prefetch::kL2, 128},
@@ -53,13 +55,8 @@ std::vector<Option> Options(const LookupKernels& kernels, size_t batch, const Pi
 }
 
 // The last two, the faster first.
-std::vector<Option> Narrow(std::vector<Option> options, const TuningWork& work, int rounds) {
-  using Clock = std::chrono::steady_clock;
-  const auto time = [&](const Tuned& tuned) {
-    const Clock::time_point start = Clock::now();
-    work(tuned);
-    return static_cast<double>((Clock::now() - start).count() + 1);
-  };
+std::vector<Option> Narrow(std::vector<Option> options, const std::function<double(const Tuned&)>& time,
+                           int rounds) {
   // Each stage drops the slower half, and gives the rest more rounds.
   for (; options.size() > 1; rounds += 4) {
     for (Option& option : options) option.times.clear();
@@ -77,6 +74,12 @@ std::vector<Option> Narrow(std::vector<Option> options, const TuningWork& work, 
 }
 
 }  // namespace
+
+double TimeByClock(const TuningWork& work, const Tuned& tuned) {
+  const auto start = std::chrono::steady_clock::now();
+  work(tuned);
+  return static_cast<double>((std::chrono::steady_clock::now() - start).count() + 1);
+}
 
 void Tuned::Lookup(const Filter& filter, Keys keys, uint8_t* answers, size_t batch) const {
   const void* view = filter.View();
@@ -120,7 +123,7 @@ BadInput NoSuchKernel(const Pins& pins, const std::vector<std::string>& names) {
 }
 
 void Warm(const Region& region) {
-  if (region.data == nullptr || region.bytes > kLargestCache) return;
+  if (region.data == nullptr || region.bytes > kMostWarmedBytes) return;
   const volatile uint8_t* bytes = region.data;
   for (size_t i = 0; i < region.bytes; i += kLineBytes) static_cast<void>(bytes[i] + 0);
 }
@@ -129,8 +132,7 @@ void Warm(const Filter& filter) {
   for (const Region& region : filter.Regions()) Warm(region);
 }
 
-Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch, const Pins& pins) {
-  const LookupKernels kernels = filter.Kernels(isa);
+Tuned Tune(const Filter& filter, const LookupKernels& kernels, Keys queries, size_t batch, const Pins& pins) {
   const size_t length = std::min(kTuningKeys, queries.size());
   if (length == 0) return Options(kernels, batch, pins).front().tuned;
   std::vector<uint8_t> answers(length);
@@ -144,30 +146,34 @@ Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch, const Pins
 }
 
 std::vector<Tuned> Finalists(const LookupKernels& kernels, size_t filter_bytes, size_t batch,
-                             const TuningWork& work, const Pins& pins) {
+                             const TuningWork& work, const Pins& pins, Stopwatch stopwatch) {
+  // 0 where the C library does not know, and then every option is tried.
+  static const int64_t last_cache = std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_LEVEL3_CACHE_SIZE));
+  const bool beyond_cache = std::cmp_greater(filter_bytes, last_cache);
+  const auto time = std::bind_front(stopwatch, std::cref(work));
   // Beyond the caches a short try often misjudges repeating, so that gets a finalist of its own.
   enum Kind : uint8_t { kNone, kPlain, kRepeated };
   const auto kind_of = [&](Prefetch tried) {
     if (tried.into == Prefetch::kOff) return kNone;
-    return tried.repeats && filter_bytes > kLargestCache ? kRepeated : kPlain;
+    return tried.repeats && beyond_cache ? kRepeated : kPlain;
   };
   std::vector<Option> finalists;
   for (const Kind kind : {kNone, kPlain, kRepeated}) {
     std::vector<Option> options = Options(kernels, batch, pins);
     std::erase_if(options, [&](const Option& option) { return kind_of(option.tuned.prefetch) != kind; });
-    if (!options.empty()) finalists.push_back(Narrow(options, work, 3).front());
+    if (!options.empty()) finalists.push_back(Narrow(options, time, 3).front());
   }
-  finalists = Narrow(finalists, work, 15);
+  finalists = Narrow(finalists, time, 15);
   std::vector<Tuned> chosen = {finalists[0].tuned};
   if (finalists.size() > 1 && finalists[1].Median() <= kClose * finalists[0].Median())
     chosen.push_back(finalists[1].tuned);
   // Where a cache could hold the filter, this hint wins a short try and then loses, as the lines drain
   // away.
-  if (filter_bytes <= kLargestCache || pins.prefetch || !chosen[0].kernel.prefetches) return chosen;
+  if (!beyond_cache || pins.prefetch || !chosen[0].kernel.prefetches) return chosen;
   Option bypassing = finalists[0];
   bypassing.tuned.prefetch = kBypassing;
   const bool wins =
-      Narrow({finalists[0], bypassing}, work, 7)[0].tuned.prefetch.into == Prefetch::kNonTemporal;
+      Narrow({finalists[0], bypassing}, time, 7)[0].tuned.prefetch.into == Prefetch::kNonTemporal;
   chosen.insert(wins ? chosen.begin() : chosen.end(), bypassing.tuned);
   return chosen;
 }

@@ -34,23 +34,32 @@ struct Pins {
 // For a pinned kernel that is not among a filter's.
 BadInput NoSuchKernel(const Pins& pins, const std::vector<std::string>& names);
 
-// Reads every line of each region that a cache might hold.
+// Reads every line of each region of up to 64 MiB. To read more would take longer than the timing that
+// follows.
 void Warm(const Region& region);
 void Warm(const Filter& filter);
 
 // Tries the filter's variants and prefetches in a knock-out, for some tens of milliseconds. Each try takes
 // the next slice of `queries`, so there should be enough of them not to stay in cache. Throws BadInput if no
 // variant fits the pins.
-Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch = 1024, const Pins& pins = {});
+Tuned Tune(const Filter& filter, const LookupKernels& kernels, Keys queries, size_t batch = 1024,
+           const Pins& pins = {});
+inline Tuned Tune(const Filter& filter, Isa isa, Keys queries, size_t batch = 1024, const Pins& pins = {}) {
+  return Tune(filter, filter.Kernels(isa), queries, batch, pins);
+}
 
 // Every call must do the same amount of work.
 using TuningWork = std::function<void(const Tuned&)>;
+// Does the work, and returns how long it took.
+using Stopwatch = double (*)(const TuningWork& work, const Tuned& tuned);
+double TimeByClock(const TuningWork& work, const Tuned& tuned);
 
 // The same for any other way of calling the kernels. The best without prefetches and the best with them, the
 // faster first; or that alone, if it is far ahead. How they rank shifts with the neighbours' use of a shared
-// cache, so a few milliseconds cannot settle a close contest. For a filter beyond any cache, the best with
-// repeated prefetches contends for those two places, and the non-temporal hint is added.
+// cache, so a few milliseconds cannot settle a close contest. For a filter beyond the last cache, the best
+// with repeated prefetches contends for those two places, and the non-temporal hint is added.
 std::vector<Tuned> Finalists(const LookupKernels& kernels, size_t filter_bytes, size_t batch,
-                             const TuningWork& work, const Pins& pins = {});
+                             const TuningWork& work, const Pins& pins = {},
+                             Stopwatch stopwatch = TimeByClock);
 
 }  // namespace lb

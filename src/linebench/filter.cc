@@ -11,9 +11,11 @@
 #include "filters/room.h"
 #include "filters/spelling.h"
 #include "kernels/array_passes.h"
+#include "kernels/blocked.h"
 #include "keys/hash.h"
 #include "linebench/building.h"
 #include "linebench/engine_bytes.h"
+#include "linebench/format_tests.h"
 #include "linebench/hash_check.h"
 #include "linebench/kernel_choice.h"
 
@@ -71,7 +73,7 @@ struct Filter::State : lb::SavedFilter {
         view(filter->View()),
         one(filter->Kernels(lb::BestIsa()).front().OneFor(form)),
         pairs(filter->Kernels(lb::BestIsa()).front().pairs),
-        range_kernels(filter->RangeLookups(lb::BestIsa())) {}
+        range_kernels(lb::LibraryKernels(*filter, &lb::Filter::RangeLookups)) {}
 
   const lb::Tuned& Kernel() const {
     const lb::Tuned* known = tuned.load(std::memory_order_acquire);
@@ -116,16 +118,19 @@ struct Filter::State : lb::SavedFilter {
     if (std::bit_width(before) != std::bit_width(edits)) tuned = nullptr;
   }
 
-  void AnswerRanges(std::span<const Range> ranges, uint8_t* answers, size_t variant,
-                    lb::Prefetch prefetch) const {
+  // By the kernel that is the twin of `like`'s, or else by the first.
+  void AnswerRanges(std::span<const Range> ranges, uint8_t* answers, const lb::Tuned& like) const {
     Require(&lb::Design::answers_ranges, "answers no ranges");
     for (const Range& range : ranges) {
       if (range.low > range.high)
         throw Error(fmt::format("the range {}..{} ends before it starts", range.low, range.high));
     }
     const std::span ends(reinterpret_cast<const uint64_t*>(ranges.data()), 2 * ranges.size());
-    range_kernels[std::min(variant, range_kernels.size() - 1)].batch(
-        view, {{ends, lb::KeyForm::kRanges}, answers, prefetch});
+    const auto twin = std::ranges::find_if(range_kernels, [&](const lb::LookupKernel& kernel) {
+      return kernel.isa == like.kernel.isa && std::string_view(kernel.name) == like.kernel.name;
+    });
+    (twin != range_kernels.end() ? *twin : range_kernels.front())
+        .batch(view, {{ends, lb::KeyForm::kRanges}, answers, like.prefetch});
   }
 
   const void* view;
@@ -256,13 +261,13 @@ void Filter::MayContainEach(std::span<const Filter* const> filters, uint64_t key
 
 bool Filter::MayOverlap(Range range) const {
   uint8_t answer = 0;
-  state_->AnswerRanges({&range, 1}, &answer, 0, {});
+  state_->AnswerRanges({&range, 1}, &answer, {});
   return answer != 0;
 }
 
 void Filter::MayOverlap(std::span<const Range> ranges, std::span<uint8_t> answers) const {
   RequireAnswers(answers.size(), ranges.size());
-  state_->AnswerRanges(ranges, answers.data(), state_->Kernel().variant, state_->Kernel().prefetch);
+  state_->AnswerRanges(ranges, answers.data(), state_->Kernel());
 }
 
 void Filter::Insert(std::span<const uint64_t> keys) {
@@ -405,6 +410,16 @@ double Filter::PredictedRangeRate(uint64_t length) const {
   state_->Require(&lb::Design::answers_ranges, "answers no ranges");
   if (length == 0) throw Error("a range's length is 1 or more");
   return lb::ModelRate(*state_->filter, length).value();
+}
+
+formats::InlineBlocks Filter::BlocksAs(formats::InlineLayout layout, KeyKind kind) const {
+  constexpr std::string_view kDesigns[] = {"split-block", "sectored", "blocked:block=64"};
+  const std::string_view wanted = kDesigns[static_cast<size_t>(layout)];
+  if (!Design().starts_with(wanted))
+    throw Error(fmt::format("this inline view is for {}, not {}", wanted, Design()));
+  if (kind != Kind()) throw Error("this inline view is for another KeyKind than the filter's");
+  const auto& view = *static_cast<const lb::BlocksView*>(state_->view);
+  return {view.data, view.count, view.k};
 }
 
 size_t Filter::Bytes() const { return state_->filter->Bytes(); }

@@ -12,6 +12,11 @@
 #include <string_view>
 #include <vector>
 
+namespace linebench::formats {
+enum class InlineLayout;
+struct InlineBlocks;
+}  // namespace linebench::formats
+
 #pragma GCC visibility push(default)
 
 namespace linebench {
@@ -178,6 +183,9 @@ class Filter {
   // The same for empty ranges of `length` integers. Throws unless the design is a range filter.
   double PredictedRangeRate(uint64_t length) const;
   size_t Bytes() const;
+
+  // For linebench/inline.h.
+  formats::InlineBlocks BlocksAs(formats::InlineLayout layout, KeyKind kind) const;
 
  private:
   struct [[gnu::visibility("hidden")]] State;

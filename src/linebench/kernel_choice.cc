@@ -20,6 +20,12 @@ struct TunedOnce {
 
 }  // namespace
 
+LookupKernels LibraryKernels(const Filter& filter, LookupKernels (Filter::*kernels)(Isa) const) {
+  LookupKernels all = (filter.*kernels)(BestIsa());
+  if (IsSupported(Isa::kAvx512)) std::ranges::copy((filter.*kernels)(Isa::kAvx2), std::back_inserter(all));
+  return all;
+}
+
 const Tuned& ChooseKernel(const SavedFilter& saved) {
   // A design's first kernel stands for its layout. Never destroyed, since a filter may outlive statics.
   static auto& choices = *new std::map<std::tuple<const Design*, uintptr_t, KeyForm, int, bool>, TunedOnce>;
@@ -36,7 +42,8 @@ const Tuned& ChooseKernel(const SavedFilter& saved) {
   std::call_once(choice.made, [&] {
     // Enough that a large filter's lines do not stay in cache from one trial to the next.
     const size_t queries = std::clamp<size_t>(bytes / 8, 1 << 15, 1 << 20);
-    choice.tuned = Tune(filter, BestIsa(), {AbsentKeys(1, queries), saved.form});
+    choice.tuned =
+        Tune(filter, LibraryKernels(filter, &Filter::Kernels), {AbsentKeys(1, queries), saved.form});
   });
   return choice.tuned;
 }

@@ -17,7 +17,7 @@ installed_lib = shared_library('linebench', 'own_fmt.cc',
   install: true)
 alias_target('library', installed_lib)
 
-install_headers('filter.h', 'c.h', 'plugin.h', subdir: 'linebench')
+install_headers('filter.h', 'c.h', 'inline.h', 'formats.h', 'format_tests.h', 'plugin.h', subdir: 'linebench')
 
 # Given as flags, so that users need none of the libraries' own development files.
 import('pkgconfig').generate(

@@ -177,13 +177,16 @@ class PluginFilter final : public Filter {
         : instance_.form == KeyForm::kFolded           ? PluginHashed<KeyForm::kFolded>
                                                        : PluginHashed<KeyForm::kRaw>;
     LookupKernels kernels;
+    decltype(kernel.inlined) inlined = nullptr;
     for (size_t i = 0; i < kBatches.size(); ++i) {
       const linebench_batch& batch = instance_.calls.batches[i];
       kernel.name = batch.name == nullptr ? "batch" : batch.name;
       kernel.batch = kBatches[i];
+      if (std::string_view(kernel.name).starts_with("single")) inlined = kernel.batch;
       if (instance_.calls.reads != nullptr) kernel.traced = kTraced[i];
       if (batch.lookup != nullptr) kernels.push_back(kernel);
     }
+    if (!kernels.empty()) kernels.front().inlined = inlined;
     return kernels;
   }
 

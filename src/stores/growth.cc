@@ -32,11 +32,15 @@ class Reserving : public GrowingFilter {
  protected:
   // With the fingerprints for `keys` keys, and 2^q slots or as few more as its remainders allow.
   std::unique_ptr<QuotientTable> NewTable(uint64_t keys, int q) const {
-    const int p = FingerprintBits(plan_, keys);
+    const bool aged = plan_.policy == GrowthPolicy::kAged;
+    const int p = aged ? q + plan_.aged_bits : FingerprintBits(plan_, keys);
     q = std::clamp<int>(q, p - static_cast<int>(kMaxRemainderBits), p - 1);
     if (q > std::countr_zero(kMaxQuotientSlots))
       throw Failure(fmt::format("a table for {} keys needs over 2^31 slots", keys));
-    const QuotientShape shape{plan_.block, static_cast<uint32_t>(p - q), uint64_t{1} << q};
+    const QuotientShape shape{.block = plan_.block,
+                              .remainder_bits = static_cast<uint32_t>(p - q),
+                              .slots = uint64_t{1} << q,
+                              .aged = aged};
     return std::make_unique<QuotientTable>(shape, memory_.Allocate(shape.Bytes()), memory_, plan_.isa,
                                            plan_.doubling);
   }

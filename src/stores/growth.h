@@ -13,6 +13,7 @@ enum class GrowthPolicy : uint8_t {
   kDualWrite,  // from the target rate on, copies old keys to a second table, which takes new keys too
   kCatchUp,    // the same, but new keys, too, reach the second table through the store
   kStack,
+  kAged,  // only ever doubles, and gives new keys whole fingerprints
 };
 
 struct GrowthPlan {
@@ -23,6 +24,7 @@ struct GrowthPlan {
 
   // A table sized for n keys has ceil(log2(n / rate)) fingerprint bits, and these more.
   int reserved_bits = 0;
+  int aged_bits = 0;   // of an aged table's entries
   double ceiling = 1;  // of n / 2^p
   QuotientBlock block = QuotientBlock::kLine;
   Doubling doubling = Doubling::kAtOnce;

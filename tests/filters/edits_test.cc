@@ -53,10 +53,10 @@ void CheckMixedEdits(Filter& filter, size_t most, Random& random) {
 TEST_CASE("mixed inserts and deletes lose no key, and leave nothing behind" *
           doctest::test_suite("kernels")) {
   Random random(1);
-  for (const std::string& spec :
-       SpecsThat(&Design::takes_deletes,
-                 {"cuckoo:bits=8", "cuckoo:bits=12", "cuckoo:bits=14", "quotient:load=0.95,r=3",
-                  "quotient:load=0.95,r=32", "quotient:load=0.95,r=7,block=packed"})) {
+  for (const std::string& spec : SpecsThat(
+           &Design::takes_deletes,
+           {"cuckoo:bits=8", "cuckoo:bits=12", "cuckoo:bits=14", "cuckoo:layout=windows,bits=12",
+            "quotient:load=0.95,r=3", "quotient:load=0.95,r=32", "quotient:load=0.95,r=7,block=packed"})) {
     for (const Isa isa : TestedIsas()) {
       CAPTURE(spec);
       const auto filter = EmptyFor(spec, 100, 2048, isa);

@@ -1,6 +1,5 @@
 #include <doctest/doctest.h>
 
-#include <chrono>
 #include <map>
 #include <set>
 
@@ -29,7 +28,7 @@ TEST_CASE("one-line filters prefetch each key's line once") {
     const auto filter = BuildFilter(spec, {}, 1 << 16);
     for (const Isa isa : TestedIsas()) {
       for (const LookupKernel& kernel : filter->Kernels(isa)) {
-        for (const size_t count : {1, 16, 33, 64, 200}) {
+        for (const size_t count : {1, 16, 32, 33, 64, 200}) {
           INFO(spec << " on " << IsaName(isa) << ", keys: " << count);
           std::vector<uint8_t> answers(count);
           const auto touches = [&](Prefetch::Into into) {
@@ -57,6 +56,7 @@ TEST_CASE(
     for (const Isa isa : TestedIsas()) {
       for (const LookupKernel& kernel : filter->Kernels(isa)) {
         INFO(design.name << " on " << IsaName(isa) << ", " << kernel.name);
+        if (!kernel.prefetches) continue;
         CHECK(kernel.repeats);
         std::vector<uint8_t> answers(queries.size());
         TouchLog once;
@@ -89,18 +89,16 @@ TEST_CASE("the tuner tries repeated prefetches only where they happen, and names
 TEST_CASE("beyond the caches, single and repeated prefetches that are close both reach the real timing") {
   const auto repeated_and_not = [](size_t bytes) {
     std::set<bool> repeats;
-    const auto trial = [](const Tuned& tuned) {
-      const auto end = std::chrono::steady_clock::now() +
-                       std::chrono::microseconds(tuned.prefetch.into == Prefetch::kOff ? 300 : 100);
-      while (std::chrono::steady_clock::now() < end) continue;
+    const Stopwatch made_up = [](const TuningWork& /*work*/, const Tuned& tuned) {
+      return tuned.prefetch.into == Prefetch::kOff ? 300.0 : 100.0;
     };
-    for (const Tuned& tuned : Finalists({{.repeats = true}}, bytes, 4096, trial)) {
+    for (const Tuned& tuned : Finalists({{.repeats = true}}, bytes, 4096, {}, {}, made_up)) {
       if (tuned.prefetch.into != Prefetch::kNonTemporal) repeats.insert(tuned.prefetch.repeats);
     }
     return repeats.size() == 2;
   };
-  CHECK(repeated_and_not(size_t{512} << 20));
-  CHECK(!repeated_and_not(size_t{1} << 20));
+  CHECK(repeated_and_not(size_t{1} << 40));
+  CHECK(!repeated_and_not(0));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "filters/registry.h"
 #include "keys/generated.h"
 #include "linebench/c.h"
+#include "linebench/inline.h"
 #include "tests/linebench/answers.h"
 
 namespace linebench {
@@ -163,6 +164,23 @@ TEST_CASE("inserts from several threads give the bits of one thread's") {
     CHECK(SavedText(shared) == SavedText(alone));
   }
   CHECK(Has(Refusal([&] { Filter::Empty("cuckoo", 10, 64).InsertConcurrently(keys); }), "one thread"));
+}
+
+template <class View>
+void CheckInline(const char* design, KeyKind kind) {
+  const std::vector<uint64_t> keys = lb::PresentKeys(1, 3000);
+  const Filter filter = Filter::Build(design, std::span(keys).first(1000), 1024, kind);
+  const View view(filter);
+  for (const uint64_t key : keys) REQUIRE(view.MayContain(key) == filter.MayContain(key));
+}
+
+TEST_CASE("an inline view answers as its filter does, and refuses any other") {
+  CheckInline<SplitBlockView<KeyKind::kHashes>>("split-block", KeyKind::kHashes);
+  CheckInline<SectoredView<KeyKind::kFoldedIntegers>>("sectored", KeyKind::kFoldedIntegers);
+  CheckInline<Blocked64View<>>("blocked:block=64,k=11", KeyKind::kIntegers);
+  CHECK(Has(Refusal([] { CheckInline<Blocked64View<>>("blocked", KeyKind::kIntegers); }),
+            "not blocked:block=512"));
+  CHECK(Has(Refusal([] { CheckInline<SectoredView<>>("sectored", KeyKind::kHashes); }), "another KeyKind"));
 }
 
 TEST_CASE("a recorded hash is saved, in format 3, and only then") {

@@ -81,7 +81,7 @@ TEST_CASE("a file with any byte changed, missing or added is refused by name") {
   }
   CHECK(Has(refusal(good + "x"), "past the filter's end"));
   CHECK(Has(refusal("some other file"), "not a saved linebench filter"));
-  CHECK(Has(refusal(good.substr(0, 8) + '\3' + good.substr(9)), "format version 3"));
+  CHECK(Has(refusal(good.substr(0, 8) + '\4' + good.substr(9)), "format version 4"));
   CHECK(refusal(good) == "accepted");
 }
 

@@ -156,7 +156,7 @@ TEST_CASE(
                                                    {"cuckoo:bits=8", 160000},
                                                    {"quotient:r=5", 100000},
                                                    {"vector-quotient:bits=8", 110000},
-                                                   {"prefix", 80000}}) {
+                                                   {"prefix", 90000}}) {
     const std::string name = design;
     CAPTURE(name);
     Filter filter = Filter::Empty(design, 3 * keys.size(), bytes);

@@ -127,4 +127,24 @@ TEST_CASE("a ceiling at or below the starting rate is refused") {
   CHECK_THROWS_AS(StartGrowth(PlanOf(GrowthPolicy::kCatchUp, 2000, 1, 0.02, 0), {}), BadInput);
 }
 
+// With five bits an entry, the oldest have none left after four of the nine doublings.
+TEST_CASE("an aged table keeps every key and its model's rate through any growth, and reads nothing back") {
+  const std::vector<uint64_t> keys = PresentKeys(1, 30000);
+  const std::vector<uint64_t> absent = AbsentKeys(1, 100000);
+  for (const int bits : {5, 10}) {
+    const auto filter =
+        StartGrowth({.policy = GrowthPolicy::kAged, .forecast = 90, .rate = 0.01, .aged_bits = bits}, {keys});
+    for (size_t count = 3000; count <= keys.size(); count += 3000) {
+      filter->Add(3000);
+      const QuotientTable& table = *filter->Table();
+      table.CheckBody();
+      REQUIRE(YesShare(table, Keys{keys}.Slice(0, count)) == 1);
+      CHECK(std::abs(YesShare(table, {absent}) / table.PredictedRate().value() - 1) < 0.15);
+    }
+    CHECK(filter->Table()->CurrentShape().remainder_bits == bits);
+    CHECK(filter->Store().Reads() == 0);
+    CheckKernels(filter->Answering(), Keys{absent}.Slice(0, 3000));
+  }
+}
+
 }  // namespace lb

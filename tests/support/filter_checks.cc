@@ -61,7 +61,7 @@ void CheckKernel(const Filter& filter, const LookupKernel& kernel, Keys queries,
                                   {Prefetch::kNonTemporal, 16},
                                   {Prefetch::kL2, Prefetch::kMaxDistance}}) {
     for (const size_t wanted :
-         std::initializer_list<size_t>{0, 1, 2, 15, 16, 17, 32, 33, 48, 49, 64, 80, 250, 1025, all}) {
+         std::initializer_list<size_t>{0, 1, 2, 15, 16, 17, 25, 32, 33, 48, 49, 64, 80, 250, 1025, all}) {
       const size_t count = std::min(wanted, all);
       CAPTURE(count);
       std::vector<uint8_t> answers(count + 1, kUnwritten);
@@ -77,6 +77,12 @@ void CheckKernel(const Filter& filter, const LookupKernel& kernel, Keys queries,
   if (kernel.pairs != nullptr) {
     answers.assign(all, kUnwritten);
     kernel.pairs(std::vector(all, filter.View()).data(), queries, answers.data());
+    REQUIRE(answers == due);
+  }
+
+  if (kernel.inlined != nullptr) {
+    answers.assign(all, kUnwritten);
+    kernel.inlined(filter.View(), {queries, answers.data()});
     REQUIRE(answers == due);
   }
 

@@ -44,9 +44,10 @@ std::vector<GrowthPlan> AdvisedDesigns(const Setting& setting, uint64_t keys,
   Setting early = setting;
   early.rate = setting.rate / kHeadroom;
   early.ceiling = setting.rate;
-  std::vector<GrowthPlan> plans = {reserve, setting.OnRate(),
-                                   early.Incremental(GrowthPolicy::kDualWrite, kAdvisedCopies),
-                                   setting.Stack(), setting.Stack(StackLayers::kBlocked)};
+  std::vector<GrowthPlan> plans = {
+      reserve,          setting.Aged(keys),
+      setting.OnRate(), early.Incremental(GrowthPolicy::kDualWrite, kAdvisedCopies),
+      setting.Stack(),  setting.Stack(StackLayers::kBlocked)};
   std::erase_if(plans, [&](const GrowthPlan& plan) {
     const std::string layout = LayoutOf(plan);
     const auto names = [&](const std::string& name) {
@@ -55,7 +56,8 @@ std::vector<GrowthPlan> AdvisedDesigns(const Setting& setting, uint64_t keys,
     return !only.empty() && std::ranges::none_of(only, names);
   });
   if (plans.empty())
-    throw BadInput("the filters that grow are quotient, bloom-stack and bloom-stack:layer=blocked");
+    throw BadInput(
+        "the filters that grow are quotient, quotient-aged, bloom-stack and bloom-stack:layer=blocked");
   return plans;
 }
 

@@ -9,7 +9,7 @@ namespace lb::growth {
 namespace {
 
 // The charts leave out the last two, which are the reserve with other mechanics.
-std::vector<GrowthPlan> CostedDesigns(const Setting& setting) {
+std::vector<GrowthPlan> CostedDesigns(const Setting& setting, uint64_t keys) {
   GrowthPlan spread = setting.Reserve();
   spread.name += " spread";
   spread.doubling = Doubling::kSpread;
@@ -22,6 +22,7 @@ std::vector<GrowthPlan> CostedDesigns(const Setting& setting) {
           setting.AtDeath(),
           setting.Incremental(GrowthPolicy::kDualWrite),
           setting.Incremental(GrowthPolicy::kCatchUp),
+          setting.Aged(keys),
           setting.Stack(),
           setting.Stack(StackLayers::kBlocked),
           spread,
@@ -77,7 +78,7 @@ Records DesignCosts(const Setting& setting, const Question& question, Keys keys,
   const Keys absent = queries.View().Slice(0, kAbsentKeys);
   std::vector<History> histories;
   std::vector<InsertRun> runs;
-  for (const GrowthPlan& plan : CostedDesigns(setting))
+  for (const GrowthPlan& plan : CostedDesigns(setting, keys.size()))
     runs.push_back({plan, histories.emplace_back(Grow(plan, keys, absent)).held});
   const Setting published;
   const bool as_published = setting.forecast == published.forecast && setting.rate == published.rate &&

@@ -17,6 +17,16 @@ GrowthPlan Setting::Plan(std::string name, GrowthPolicy policy, int reserved_bit
           .pages = pages};
 }
 
+// With F fingerprint bits, the first table's keys pass at most load / 2^F of absent keys, and those of each
+// doubling half that.
+GrowthPlan Setting::Aged(uint64_t keys) const {
+  GrowthPlan plan = Plan("aged", GrowthPolicy::kAged, 0, 1);
+  const double doublings = std::max(std::ceil(std::log2(static_cast<double>(keys) / forecast)), 0.0);
+  plan.aged_bits =
+      1 + static_cast<int>(std::ceil(std::log2(QuotientShape().load * (1 + doublings / 2) / rate)));
+  return plan;
+}
+
 GrowthPlan Setting::Stack(StackLayers layers) const {
   GrowthPlan plan =
       Plan(layers == StackLayers::kClassic ? "stack" : "stack blocked", GrowthPolicy::kStack, 0, 1);
@@ -42,6 +52,7 @@ GrowthPlan Setting::Incremental(GrowthPolicy policy) const {
 std::string LayoutOf(const GrowthPlan& plan) {
   if (plan.policy == GrowthPolicy::kStack)
     return plan.layers == StackLayers::kClassic ? "bloom-stack" : "bloom-stack:layer=blocked";
+  if (plan.policy == GrowthPolicy::kAged) return fmt::format("quotient-aged:r={}", plan.aged_bits);
   return plan.block == QuotientBlock::kLine ? "quotient" : "quotient:block=packed";
 }
 

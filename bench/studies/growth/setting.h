@@ -29,6 +29,8 @@ struct Setting {
   GrowthPlan OnRate() const { return Plan("rebuild", GrowthPolicy::kRebuild, 1, rate); }
   GrowthPlan Loose() const { return Plan("loose", GrowthPolicy::kRebuild, 1, ceiling); }
   GrowthPlan AtDeath() const { return Plan("death", GrowthPolicy::kRebuild, 0, 1); }
+  // With the shortest entries that keep the rate up to `keys` keys.
+  GrowthPlan Aged(uint64_t keys) const;
   GrowthPlan Stack(StackLayers layers = StackLayers::kClassic) const;
   GrowthPlan Incremental(GrowthPolicy policy, uint64_t copies, bool presized = false) const;
   // With one copy an insert more than just finishes.

@@ -125,11 +125,12 @@ QuotientShape Doubled(QuotientShape shape) {
 // Random keys overrun the last slot by k with a chance of about exp(-2k(1 - load)), so this spill
 // overflows once in 10^14 tables. A doubling never needs more of it than the table before did.
 QuotientView QuotientShape::ViewOf(uint8_t* data) const {
-  return {{block, remainder_bits}, slots, static_cast<uint64_t>(std::ceil(16 / (1 - load))), data};
+  const QuotientFormat format(block, remainder_bits);
+  return {format, slots, static_cast<uint64_t>(std::ceil(16 / (1 - load))), data, aged ? format.ones : 0};
 }
 
 QuotientTable::QuotientTable(const QuotientShape& shape, Buffer first, GrowingMemory memory, Isa isa,
-                             Doubling doubling, uint64_t keys, int doublings)
+                             Doubling doubling, uint64_t keys, int doublings, AgedTally tally)
     : shape_(shape),
       array_(std::move(first)),
       view_(shape.ViewOf(array_.data())),
@@ -138,6 +139,7 @@ QuotientTable::QuotientTable(const QuotientShape& shape, Buffer first, GrowingMe
       doubling_(doubling),
       count_(keys),
       doublings_(doublings),
+      tally_(tally),
       next_view_(view_) {}
 
 std::vector<Region> QuotientTable::Regions() const {
@@ -156,14 +158,18 @@ std::optional<bool> QuotientTable::Reference(uint64_t hash) const {
   const auto [quotient, remainder] = view_.FingerprintOf(hash);
   const PlainReader table(view_);
   if (!table.Occupied(quotient)) return false;
-  uint64_t slot = table.RunStart(quotient);
-  while (table.Remainder(slot) < remainder && !table.Ends(slot)) ++slot;
-  return table.Remainder(slot) == remainder;
+  for (uint64_t slot = table.RunStart(quotient);; ++slot) {
+    const uint64_t held = table.Remainder(slot);
+    const int ignored = shape_.aged ? std::countr_zero(held) + 1 : 0;
+    if (held >> ignored == remainder >> ignored) return true;
+    if (table.Ends(slot)) return false;
+  }
 }
 
 std::optional<double> QuotientTable::PredictedRate() const { return -std::expm1(-Rate()); }
 
 std::optional<double> QuotientTable::RateByContents() const {
+  if (shape_.aged) return std::nullopt;
   const PlainReader table(view_);
   const auto distinct_remainders = [&](uint64_t quotient) {
     if (!table.Occupied(quotient)) return 0;
@@ -175,16 +181,24 @@ std::optional<double> QuotientTable::RateByContents() const {
   return std::ldexp(MeanOfFirstCells(view_.slots, distinct_remainders), -static_cast<int>(view_.format.r));
 }
 
-std::vector<uint64_t> QuotientTable::Shape() const { return {shape_.remainder_bits, shape_.slots, count_}; }
+std::vector<uint64_t> QuotientTable::Shape() const {
+  if (shape_.aged) return {shape_.remainder_bits, shape_.slots, count_, tally_.copies, tally_.weight};
+  return {shape_.remainder_bits, shape_.slots, count_};
+}
 
 std::map<std::string, std::string> QuotientTable::Chosen() const {
-  return {{"r", std::to_string(shape_.remainder_bits + doublings_)}};
+  return {{"r", std::to_string(shape_.remainder_bits + (shape_.aged ? 0 : doublings_))}};
 }
 
 void QuotientTable::CheckBody() const {
   uint64_t count = 0;
-  PlainReader(view_).ForEach([&](Fingerprint /*print*/) { ++count; });
-  RequireBody(count == count_);
+  uint64_t weight = 0;
+  PlainReader(view_).ForEach([&](Fingerprint print) {
+    RequireBody(!shape_.aged || print.remainder != 0);
+    ++count;
+    weight += print.remainder & -print.remainder;
+  });
+  RequireBody(count == count_ + tally_.copies && (!shape_.aged || weight == tally_.weight));
 }
 
 double QuotientTable::Fingerprints() const {
@@ -203,11 +217,12 @@ uint64_t QuotientTable::RebuildReads(double ceiling) const {
 
 void QuotientTable::Insert(Keys keys) {
   while (keys.size() != 0) {
-    if (!IsDoubling() && count_ >= shape_.Capacity()) {
-      StartDoubling();
+    const uint64_t taken = count_ + tally_.copies;
+    if (!IsDoubling() && taken >= shape_.Capacity()) {
+      shape_.aged ? DoubleAged() : StartDoubling();
       continue;
     }
-    const Keys part = keys.Slice(0, IsDoubling() ? 1 : std::min(keys.size(), shape_.Capacity() - count_));
+    const Keys part = keys.Slice(0, IsDoubling() ? 1 : std::min(keys.size(), shape_.Capacity() - taken));
     Put(view_, part, count_);
     if (IsDoubling()) {
       const uint64_t quotient = view_.FingerprintOf(HashOf(part.values[0], part.form)).quotient;
@@ -252,9 +267,10 @@ void QuotientTable::Expect(Keys keys) const {
   }
 }
 
-void QuotientTable::Put(const QuotientView& view, Keys keys, uint64_t& count) const {
+void QuotientTable::Put(const QuotientView& view, Keys keys, uint64_t& count) {
   const size_t taken = editor_.insert(view, keys);
   count += taken;
+  if (shape_.aged) tally_.weight += taken;
   if (taken == keys.size()) return;
   throw Failure(
       fmt::format("quotient: the last runs have filled the {} slots past the table's end, after {} keys; "
@@ -277,6 +293,28 @@ void QuotientTable::StartDoubling() {
   cursor_ = 0;
   ++doublings_;
   MoveBlocks(doubling_ == Doubling::kAtOnce ? view_.Blocks() : 1);
+}
+
+void QuotientTable::DoubleAged() {
+  // Past that, copies would fill each new table sooner than keys do.
+  const bool spent = Rate() > shape_.load / 2;
+  QuotientShape doubled = shape_;
+  doubled.slots *= 2;
+  if (spent || doubled.slots > kMaxQuotientSlots) {
+    throw Failure(fmt::format(
+        "quotient-aged: cannot grow past {} keys, as {}", count_,
+        spent ? "its fingerprints are too short; give it a larger r" : "2^31 slots are the most"));
+  }
+  const Buffer next = memory_.Allocate(doubled.Bytes());
+  const uint64_t taken = editor_.split_aged(view_, doubled.ViewOf(next.data()));
+  if (taken < count_)
+    throw Failure(
+        "quotient-aged: the last runs would pass the table's end; repeated or badly hashed keys do that");
+  tally_ = {taken - count_, 2 * tally_.weight};
+  shape_ = doubled;
+  array_ = next;
+  view_ = shape_.ViewOf(array_.data());
+  ++doublings_;
 }
 
 void QuotientTable::MoveBlocks(uint64_t count) {

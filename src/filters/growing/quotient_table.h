@@ -1,4 +1,5 @@
 // A quotient filter that doubles from its own contents, giving a remainder bit to the quotient each time.
+// In an aged table only the old entries give one up.
 #pragma once
 
 #include "filters/filter.h"
@@ -17,17 +18,25 @@ struct QuotientShape {
   uint32_t remainder_bits = 0;
   uint64_t slots = 0;
   double load = 0.75;  // past which the slots double
+  bool aged = false;
 
   uint64_t Capacity() const { return static_cast<uint64_t>(load * static_cast<double>(slots)); }
   QuotientView ViewOf(uint8_t* data) const;
   size_t Bytes() const { return ViewOf(nullptr).Bytes(); }
 };
 
+// What an aged table must count beside its keys.
+struct AgedTally {
+  uint64_t copies = 0;  // slots taken by the further copies of entries with no bit left
+  uint64_t weight = 0;  // the sum over its slots of 2^age, to which the rate is proportional
+};
+
 class QuotientTable final : public Filter {
  public:
   // `first` is the first array: shape.Bytes() that hold `keys` keys, or are zero.
   QuotientTable(const QuotientShape& shape, Buffer first, GrowingMemory memory, Isa isa,
-                Doubling doubling = Doubling::kAtOnce, uint64_t keys = 0, int doublings = 0);
+                Doubling doubling = Doubling::kAtOnce, uint64_t keys = 0, int doublings = 0,
+                AgedTally tally = {});
 
   const void* View() const override { return &view_; }
   LookupKernels Kernels(Isa isa) const override { return QuotientKernels(isa); }
@@ -52,7 +61,9 @@ class QuotientTable final : public Filter {
   // How many there can be, 2^p, which doubling does not change.
   double Fingerprints() const;
   // n / 2^p: a little above the false-positive rate, since some held fingerprints are equal.
-  double Rate() const { return static_cast<double>(count_) / Fingerprints(); }
+  double Rate() const {
+    return static_cast<double>(shape_.aged ? 2 * tally_.weight : count_) / Fingerprints();
+  }
   // The most keys that it can ever hold.
   uint64_t LastCapacity() const;
   // The store reads that its next rebuild will take: one for each key held when the rate would pass
@@ -65,8 +76,9 @@ class QuotientTable final : public Filter {
   bool IsDoubling() const { return next_.data() != nullptr; }
 
  private:
-  void Put(const QuotientView& view, Keys keys, uint64_t& count) const;
+  void Put(const QuotientView& view, Keys keys, uint64_t& count);
   void StartDoubling();
+  void DoubleAged();
   void MoveBlocks(uint64_t count);
 
   QuotientShape shape_;
@@ -77,6 +89,7 @@ class QuotientTable final : public Filter {
   Doubling doubling_;
   uint64_t count_;
   int doublings_;
+  AgedTally tally_;
 
   Buffer next_;  // holds the runs of the blocks before the cursor
   QuotientView next_view_;
