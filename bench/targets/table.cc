@@ -87,7 +87,7 @@ std::vector<SpeedTarget> SpeedTargets(bool quick) {
           {"lookup", kBatch, kLarge, {"threshold-inline"}, "avx", kPeer, "Boost", AtLeast(2)},
           {"lookup", kBatch, kLarge, solved, "avx", kFilter, "fuse:bits=16", AtMost(0.55), 19.5},
           {"lookup", kBatch, kLarge, solved, "avx", kFilter, "ribbon:bits=18", AtMost(0.75), 19.5},
-          {"build", kBatch, kLarge, solved, "best", kFilter, "ribbon:bits=18", AtMost(1), 19.5},
+          {"build", kBatch, kLarge, {"threshold-solved"}, "best", kFilter, "ribbon", AtMost(1), 19.5},
           {"build", kBatch, kLarge, one_line, "best", kPeer, "Boost", AtLeast(1)},
           {"build", kBatch, kLarge, tables, "best", kFilter, "blocked", AtMost(4)},
       });

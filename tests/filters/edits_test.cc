@@ -146,7 +146,7 @@ TEST_CASE("a union holds the keys of both filters, and needs filters of one size
     const double expected = 100000 * filter->PredictedRate().value();
     CHECK(std::abs(100000 * YesShare(*filter, {AbsentKeys(1, 100000)}) - expected) <
           0.15 * expected + 4 * std::sqrt(expected));
-    CHECK_THROWS_AS(filter->Merge(*half(2000, 16384)), BadInput);
+    CHECK_THROWS_AS(filter->Merge(*half(2000, spec == "duckdb" ? 4096 : 16384)), BadInput);
   }
 }
 

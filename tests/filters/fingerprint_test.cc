@@ -63,8 +63,11 @@ TEST_CASE("fingerprint filters take keys that share a hash") {
   hashes.insert(hashes.end(), 256, hashes[0]);
   hashes.push_back(hashes[1]);
   const Keys keys = {hashes, KeyForm::kHashed};
-  for (const char* spec : {"cuckoo", "fuse", "ribbon"})
+  for (const char* spec : {"fuse", "fuse:arity=4", "ribbon"})
     CHECK(YesShare(*BuildFilter(spec, keys, 4096), keys) == 1);
+  // Each copy takes a slot here, so that each can be deleted.
+  for (const char* spec : {"cuckoo", "cuckoo:layout=windows"})
+    CHECK(YesShare(*BuildFilter(spec, keys.Slice(0, 1002), 4096), keys.Slice(0, 1002)) == 1);
 }
 
 TEST_CASE("fingerprint filters have their models' rates, on patterned keys too") {
@@ -156,7 +159,7 @@ TEST_CASE("a budget that is too small is refused with one that works") {
         "threshold-solved:bits=16", "prefix", "vector-quotient", "vector-quotient:bits=16"}) {
     CAPTURE(spec);
     const size_t advised =
-        AdvisedBytes(spec, {held}, 5000, spec.starts_with("cuckoo") ? "give it " : "needs ");
+        AdvisedBytes(spec, {held}, 2000, spec.starts_with("cuckoo") ? "give it " : "needs ");
     CHECK(YesShare(*BuildFilter(spec, {held}, advised), {held}) == 1);
   }
 }

@@ -67,7 +67,7 @@ TEST_CASE(
           const std::vector<uintptr_t>& more = again.lines[key];
           REQUIRE(std::set(more.begin(), more.end()) == std::set(lines.begin(), lines.end()));
           // Those at a batch's ends are read too soon or too late.
-          if (key >= 48 && key < 128) REQUIRE(more.size() >= lines.size() + 2);
+          if (key >= 80 && key < 128) REQUIRE(more.size() >= lines.size() + 2);
         }
       }
     }

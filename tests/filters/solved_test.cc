@@ -73,8 +73,11 @@ TEST_CASE("solved lines take the widest fingerprint that fits, and read the line
   for (const Case due :
        {Case{6, "5", 1.02}, {10, "9", 1.07}, {16, "14", 1.09}, {19.5, "16", 1.06}, {26, "21", 1.08}}) {
     CAPTURE(due.bits_per_key);
-    const auto filter = BuildFilter("threshold-solved", {held}, held.size() * due.bits_per_key / 8);
-    CHECK(filter->Chosen().at("bits") == due.bits);
+    const size_t bytes = held.size() * due.bits_per_key / 8;
+    const auto best = BuildFilter("threshold-solved", {held}, bytes);
+    CHECK(std::stoi(best->Chosen().at("bits")) == std::stoi(due.bits));
+    CHECK(std::abs(TracedLines(*best, {absent}) - best->ModelLines().value()) < 0.005);
+    const auto filter = BuildFilter(std::string("threshold-solved:bits=") + due.bits, {held}, bytes);
     CHECK(filter->ModelLines().value() < due.most_lines);
     CHECK(std::abs(TracedLines(*filter, {absent}) - filter->ModelLines().value()) < 0.005);
   }

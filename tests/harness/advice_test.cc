@@ -190,7 +190,7 @@ TEST_CASE("the choice flips at the miss costs that the advice names") {
   const std::string text = Said(Costing(10000));
   CheckSays(text, "flips to quick if a false positive costs less than about 1 µs");
   CheckSays(text, "flips to exact if a false positive costs more than about 20 µs");
-  CheckSays(text, "No filter pays if a false positive costs less than about 2.02 ns");
+  CheckSays(text, "If a false positive costs less than about 2.02 ns, it is cheaper to use no filter at all");
   for (const auto& [miss_ns, pick] :
        {std::pair{0, "quick"}, {990, "quick"}, {1010, "middle"}, {19900, "middle"}, {20100, "exact"}}) {
     CHECK(Ranking(Costing(miss_ns)).at(0).filter == pick);

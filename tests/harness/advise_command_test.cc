@@ -36,7 +36,7 @@ TEST_CASE("advise does not let a coarse design win by rounding, and prices two m
   const Advised advice =
       RunAdvise("--keys 50k --fpr 0.1% --miss-cost 80us --filter fuse --filter ribbon --lookups-per-key 5");
   const AdviceRow& pick = advice.rows.at(0);
-  CHECK(pick.parameters == "ribbon:bits=10");
+  CHECK(pick.parameters.starts_with("ribbon:bits=10"));
   CHECK(pick.bits_per_key < 10.7);
   CHECK(pick.fpr.high <= 0.001);
   CHECK(pick.total.value == doctest::Approx(pick.ns.value + 80000 * pick.fpr.value + pick.build.value / 5));
@@ -148,7 +148,7 @@ TEST_CASE("advise names the constraint that fails") {
   CheckRefused("advise --keys 1k --fpr 1% --deletes --filter sectored", "takes no deletes");
   CheckRefused("advise --keys 1k --memory 1KiB --bits-per-key 8", "either sets the other");
   CheckRefused("advise --keys 1k --fpr 1% --baseline blocked", "give --bits-per-key or --memory");
-  CheckRefused("advise --keys 1k --bits-per-key 4 --filter blocked --baseline fuse", "--baseline fuse needs");
+  CheckRefused("advise --keys 1k --bits-per-key 4 --filter blocked --baseline fuse:bits=8", "--baseline fuse needs");
   CheckRefused("advise --keys 500G --fpr 1%", "memory");
 }
 

@@ -23,7 +23,7 @@ TEST_CASE("the default suite times, checks lines and writes a report") {
   CHECK(All<LinesRow>(results.records).size() == 2);
   const std::vector<TimingRow> rows = All<TimingRow>(results.records);
   REQUIRE(rows.size() == 2);
-  CHECK(rows[1].parameters == "fuse:bits=8");
+  CHECK(rows[1].parameters == "fuse:bits=13,arity=3");
   CHECK(rows[1].abilities == "static");
   CHECK(rows[1].cpu_samples.size() == rows[1].samples.size());
   CHECK(rows[1].cpu_samples != rows[1].samples);

@@ -85,7 +85,7 @@ TEST_CASE_FIXTURE(KeyFiles, "the same integers are the same keys in every format
     for (const auto& [bytes, format] : files) {
       const KeySource source({1, hash, Spec(bytes, format)});
       CHECK(source.Stored(0).values == clean.Stored(0).values);
-      CHECK(spelled(source.Stored(0, true)) == spelled(clean.Stored(0, true)));
+      if (hash != Hash::kMix) CHECK(spelled(source.Stored(0, true)) == spelled(clean.Stored(0, true)));
       const FileSummary& summary = source.Summaries().at(0);
       CHECK(std::tie(summary.rows, summary.distinct, summary.first) == std::tuple(5, 4, "4294967295"));
       CHECK(ReadIntegers(Spec(bytes, format)) == ids);

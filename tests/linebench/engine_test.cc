@@ -85,7 +85,7 @@ TEST_CASE("a size for a rate holds for no keys, and for more than its trial has"
     }
   }
   const std::vector<uint64_t> keys = lb::PresentKeys(1, 100);
-  CHECK(Has(Refusal([&] { Filter::BuildForRate("fuse", keys, 1e-9); }), "its lowest is 1.53e-05"));
+  CHECK(Has(Refusal([&] { Filter::BuildForRate("fuse:bits=16", keys, 1e-9); }), "its lowest is 1.53e-05"));
   for (const double rate : {0.0, 1.0, -1.0, std::nan("")})
     CHECK(Has(Refusal([&] { Filter::BuildForRate("bloom", keys, rate); }), "between 0 and 1"));
 }
@@ -227,7 +227,7 @@ TEST_CASE("the C interface does the same, and fails by its results") {
   CHECK(linebench_kind(loaded.get()) == LINEBENCH_HASHES);
   CHECK(linebench_predicted_rate(loaded.get()) == LoadText(saved).PredictedRate());
   char design[7];
-  CHECK(linebench_design_of(loaded.get(), design, sizeof(design)) == std::strlen("cuckoo:bits=16"));
+  CHECK(linebench_design_of(loaded.get(), design, sizeof(design)) == std::strlen("cuckoo:bits=16,layout=buckets"));
   CHECK(std::string(design) == "cuckoo");
 
   size_t size = 0;

@@ -183,7 +183,7 @@ TEST_CASE("counters: the evidence holds each encoding, raw window and rejection"
   INFO(csv);
   for (const std::string due :
        {"Emerald Rapids", "0x151", "the kernel rejects the event", "no whole window in the",
-        "0 1 2 4 5,,one_line,2048,0 0 0 0 0,1000,500,multiplexed"}) {
+        "one_line,,0 1 2 4 5,multiplexed,0 0 0 0 0,1000,500,2048"}) {
     CHECK_MESSAGE(csv.find(due) != std::string::npos, due);
   }
 }

@@ -20,7 +20,7 @@ TEST_CASE("a filter is called fastest only beyond the interval, and a floor neve
   const TimingRow a = MadeUpRow("a", 2);
   CHECK(SpeedOf({floor, MadeUpRow("b", 3), a})
             .ends_with(
-                "a is fastest, at 2 ns on avx2, with a rate of 0.1%; b takes 1.50× [1.50, 1.50] as long."));
+                "a is fastest, at 2 ns on avx2, with a false-positive rate of 0.100% [0.098, 0.102]; b takes 1.5× as long."));
   CHECK(Has(SpeedOf({a, MadeUpRow("b", 2.02, 0.001, 0.02)}), "a and b are too close to call"));
   CHECK(Has(SpeedOf({a, MadeUpRow("b", 2.2, 0.001, 0.3)}), "a and b are too close to call"));
   TimingRow once = MadeUpRow("b", 9);

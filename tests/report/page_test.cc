@@ -66,8 +66,8 @@ TEST_CASE("the heat table colours only a difference that its whole interval show
                                   OnAvx512(MadeUpRow("b", 5, 0.001, 0.04), MadeUpRow("b", 5.05))});
   const std::string html = PageHtml(ReportPage({&results, 1}));
   CHECK(Has(html, ")\">1.5×</td>"));
-  CHECK(Has(html, ">1.010× ["));
-  CHECK(!Has(html, ")\">1.010× ["));
+  CHECK(Has(html, ">1.01× ["));
+  CHECK(!Has(html, ")\">1.01× ["));
 }
 
 TEST_CASE("report draws a version 1 result, answer first, with a file for every chart") {

@@ -123,6 +123,7 @@ LookupKernel Stacked(LookupKernel kernel) {
   kernel.traced = [](const void* view, const Batch& batch, LoadSink& sink) {
     AskLayers(view, kVariant, batch, &sink);
   };
+  kernel.pairs = nullptr;
   kernel.one = SinglesOf<StackSingles<kVariant>>();
   return kernel;
 }

@@ -136,10 +136,14 @@ class FillCounter final : public Observer {
     warming_.plain();
     chosen.dry();
     for (const Line& line : again) LoadByte(reinterpret_cast<const uint8_t*>(&line));
-    // Not by the lookups, which would also warm what is theirs alone.
+    // Not by the lookups, which would also warm what is theirs alone. The line after each is warmed too, or a walk
+    // that goes too far would pass for a part of the window's cost.
     for (const auto* lines : {&chosen.own, &chosen.walk}) {
-      for (const Line line : *lines)
-        LoadByte(window == kWarm ? AddressOf(line) : reinterpret_cast<const uint8_t*>(lines));
+      for (const Line line : *lines) {
+        const bool has_next = RangeOf(line + 1, trace_.ranges) != trace_.ranges.size();
+        for (const Line each : {line, line + has_next})
+          LoadByte(window == kWarm ? AddressOf(each) : reinterpret_cast<const uint8_t*>(lines));
+      }
     }
     AwaitPrefetches();
     return meter_.Count(work).value_or(NAN);
