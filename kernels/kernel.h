@@ -51,7 +51,7 @@ struct Prefetch {
 
 struct Batch {
   Keys keys;
-  uint8_t* answers = nullptr;  // one byte a key: 1 for "maybe", 0 for "no"
+  uint8_t* answers = nullptr;  // one byte per key: 1 for "maybe", 0 for "no"
   Prefetch prefetch;
 };
 

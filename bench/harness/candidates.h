@@ -76,7 +76,7 @@ struct BuildJob {
   std::function<void(std::unique_ptr<Filter>, TimingRow&)> examine;
 };
 
-// Time and working memory a key, on pages that are already present.
+// Time and working memory per key, on pages that are already present.
 Workload BuildWorkload(const BuildJob& job);
 
 }  // namespace lb

@@ -24,7 +24,7 @@ struct LookupLoop {
   std::vector<Target> targets;  // query i goes to target i / step % targets.size()
   Keys queries;
   Mode mode = Mode::kBatch;
-  size_t step = 1;  // keys a call
+  size_t step = 1;  // keys per call
   Prefetch prefetch;
   const uint32_t* narrow = nullptr;  // the queries again, if batches are of this type
 

@@ -44,7 +44,7 @@ struct WorkloadKind {
   double bytes_per_key = 0;         // of memory, beside the keys and the filters
   // Optional: the keys of each filter, where the parameters fix them. Throws BadInput if they do not agree.
   std::function<std::vector<uint64_t>(const Job&)> filter_keys;
-  // Optional, with `filter_keys`: the bits a key over all, if the parameters fix them too.
+  // Optional, with `filter_keys`: the bits per key over all, if the parameters fix them too.
   std::function<std::optional<double>(const Job&)> bits_per_key;
   // What to build and time. The inputs outlive it.
   std::function<std::vector<Work>(const JobInputs&)> prepare;

@@ -15,7 +15,7 @@ using rocksdb::Slice;
 
 // MultiGet's largest batch, and the size of the arrays inside MayMatch.
 constexpr size_t kMostBatch = 32;
-// Of a policy's "bits a key", which for Ribbon are those of a Bloom filter with the same rate.
+// Of a policy's "bits per key", which for Ribbon are those of a Bloom filter with the same rate.
 constexpr int kLeastMillibits = 1000;
 constexpr int kMostMillibits = 100000;
 // Lengths are 32 bits.
@@ -96,14 +96,14 @@ const char* Create(void* memory, const linebench_request* request, linebench_fil
   if (request->budget_bytes < 128 || request->budget_bytes > kMostBytes)
     return "takes from 128 bytes to under 4 GiB";
   auto* self = new (memory) Self{request};
-  // RocksDB takes bits a key and not a size, so this seeks the most that fit.
+  // RocksDB takes bits per key and not a size, so this seeks the most that fit.
   int fits = kLeastMillibits;
   for (int step = 1 << 16; step != 0; step /= 2) {
     if (fits + step <= kMostMillibits && self->Start(kNewPolicy, fits + step)) fits += step;
   }
   if (!self->Start(kNewPolicy, fits)) {
     self->~Self();
-    return "needs at least 1 bit a key";
+    return "needs at least 1 bit per key";
   }
   *calls = {.add = Add,
             .finish = Finish,
@@ -122,7 +122,7 @@ const rocksdb::FilterPolicy* NewRibbon(double bits) { return rocksdb::NewRibbonF
 constexpr uint32_t kFlags = LINEBENCH_INTEGER_KEYS | LINEBENCH_BYTE_KEYS | LINEBENCH_THREAD_SAFE;
 
 constexpr linebench_design kDesigns[] = {
-    {"rocksdb-bloom", "RocksDB 6.29: FastLocalBloom, one line a lookup; the time includes its hash", kFlags,
+    {"rocksdb-bloom", "RocksDB 6.29: FastLocalBloom, one line per lookup; the time includes its hash", kFlags,
      Create<NewBloom>},
     {"rocksdb-ribbon", "RocksDB 6.29: Standard128Ribbon; the time includes its hash", kFlags,
      Create<NewRibbon>}};

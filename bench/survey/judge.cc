@@ -87,7 +87,7 @@ std::string TraceFault(double model, const Trace& trace, uint64_t keys) {
   if (Judge(Exact(trace.mean.value), Within(tolerance + sampling, model)) != Verdict::kFails) {
     return "";
   }
-  return fmt::format("the kernel reads {:.4f} lines a lookup, but the model says {:.4f}", trace.mean.value,
+  return fmt::format("the kernel reads {:.4f} lines per lookup, but the model says {:.4f}", trace.mean.value,
                      model);
 }
 

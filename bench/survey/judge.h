@@ -1,4 +1,4 @@
-// The verdict on a filter's lines a lookup. docs/lines.md gives the rules.
+// The verdict on a filter's lines per lookup. docs/lines.md gives the rules.
 #pragma once
 
 #include "measure/lines/observation.h"

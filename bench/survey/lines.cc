@@ -108,7 +108,7 @@ std::unique_ptr<Filter> SmallCopy(const Survey& survey, Keys keys, Allocator& al
     return survey.spec.Build(
         {keys.Slice(0, keys.size() * share), std::min(survey.scale.bytes, kSmallCopyBytes), allocator});
   } catch (const BadInput&) {
-    return nullptr;  // some designs need more bits a key when small
+    return nullptr;  // some designs need more bits per key when small
   }
 }
 

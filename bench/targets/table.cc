@@ -123,11 +123,11 @@ Records AccuracyTargets(const KeySource& source) {
         ParseFilter(name).Build({keys.View(), BytesAtBits(keys.values.size(), bits), allocator});
     const Estimate rate = MeasureRate({&filter, 1}, BestIsa(), AbsentKeysOf(source, false), 0.005).rate;
     const Trace trace = TraceLines(LookupSetOf(*filter, filter->Kernels(BestIsa()).front(), queries.View()));
-    const std::string what = fmt::format("{} at {} bits a key: ", name, bits);
+    const std::string what = fmt::format("{} at {} bits per key: ", name, bits);
     records.push_back(
         JudgeTarget("accuracy", what + "false positives, %", Scaled(rate, 100), AtMost(100 * most_rate)));
     if (most_lines != 0)
-      records.push_back(JudgeTarget("accuracy", what + "lines a lookup", trace.mean, AtMost(most_lines)));
+      records.push_back(JudgeTarget("accuracy", what + "lines per lookup", trace.mean, AtMost(most_lines)));
   }
   return records;
 }

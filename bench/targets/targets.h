@@ -31,8 +31,8 @@ struct SpeedTarget {
 // The quick ones leave out the scalar kernels, and beyond the caches all but the one-line filters' lookups.
 std::vector<SpeedTarget> SpeedTargets(bool quick);
 
-// The targets that one plan can serve: they share their op, size, bits a key and hash, and in cache their way
-// of calling.
+// The targets that one plan can serve: they share their op, size, bits per key and hash, and in cache their
+// way of calling.
 std::vector<std::vector<SpeedTarget>> TargetsByPlan(const std::vector<SpeedTarget>& targets);
 
 // Fills in the filters, but for the peer's, and the job, the instruction sets, the modes and the batches.
@@ -51,10 +51,10 @@ std::vector<TargetRow> JudgeFloor(std::span<const TimingRow> rows);
 std::vector<std::string> FastestOfPeer(std::span<const SpeedTarget> targets, std::span<const TimingRow> rows,
                                        std::span<const std::string> peer);
 
-// Time and working memory a key, from builds at several numbers of keys.
+// Time and working memory per key, from builds at several numbers of keys.
 Records BuildScaling(const std::vector<TimingRow>& builds);
 
-// The targets for false positives and lines a lookup, which need no clock.
+// The targets for false positives and lines per lookup, which need no clock.
 Records AccuracyTargets(const KeySource& source);
 
 }  // namespace lb

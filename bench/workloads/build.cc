@@ -1,4 +1,4 @@
-// Building a filter from all its keys: time and working memory a key.
+// Building a filter from all its keys: time and working memory per key.
 #include "bench/workloads/build.h"
 
 #include <fmt/format.h>
@@ -42,7 +42,7 @@ std::vector<WorkCase> BuildCases(const JobInputs& inputs) {
 WorkloadKind BuildOperation() {
   return {.op = "build",
           .name = "build",
-          .summary = "time and working memory a key, on pages that are already present",
+          .summary = "time and working memory per key, on pages that are already present",
           .uses = WorkloadKind::kThreads,
           .needs = &Design::tests_keys,
           .needs_text = "holds no keys, so it has no build to time",

@@ -174,7 +174,7 @@ WorkloadKind ManyWorkload() {
           .name = "many",
           .summary = "the size is divided among small filters, at least four, and each call goes to the next",
           .parameters = {{"size", "64KiB", "bytes a filter", {}, kLineBytes, 1 << 30},
-                         {"run", "32", "keys a call, unless --batch says", {}, 1, 1 << 20}},
+                         {"run", "32", "keys per call, unless --batch says", {}, 1, 1 << 20}},
           .uses = kLookupFlags,
           .prepare = prepare};
 }

@@ -291,9 +291,9 @@ WorkloadKind LsmWorkload() {
           "one filter a file; a read asks files in turn until one holds its key. Levels are written a/b/c",
       .parameters =
           {{"files", "300", "files, by level", {}, 1, kMostLsmFiles},
-           {"keys", "10k", "keys a file, by level", {}, 1, 1 << 30},
+           {"keys", "10k", "keys per file, by level", {}, 1, 1 << 30},
            {"probes", "5", "files that a read asks, by level", {}, 1, 256},
-           {"bits", "budget", "bits a key, by level", {"budget"}, 0.125, 1024, false},
+           {"bits", "budget", "bits per key, by level", {"budget"}, 0.125, 1024, false},
            {"split", "both", "of the budget among several levels", {"even", "monkey", "both"}},
            {kTimedFiles, "1Mi", "the most files of a level that are built and timed", {}, 1, kMostLsmFiles},
            {"zipf", "0", "how hot the hottest files and keys are; 0 is uniform", {}, 0, 4, false}},

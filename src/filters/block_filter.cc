@@ -185,7 +185,7 @@ Design BlockDesign(Design design, const BlockLayout& layout, uint32_t bits) {
 }
 
 Parameter BlockParameter(const std::string& fallback) {
-  return {"block", fallback, "bits a block", {"64", "128", "256", "512"}};
+  return {"block", fallback, "bits per block", {"64", "128", "256", "512"}};
 }
 
 void RequireShape(bool sound) {

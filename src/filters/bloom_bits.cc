@@ -32,7 +32,7 @@ void OrBits(Filter& filter, const Filter& other) {
 }
 
 double KeysOfFill(Isa isa, const Buffer& bits, double chance) {
-  // At 16 bits a key, the keys in so many bytes vary by 0.3% of their mean.
+  // At 16 bits per key, the keys in so many bytes vary by 0.3% of their mean.
   const size_t bytes = std::min<size_t>(bits.size(), 256 << 10);
   // Half a clear bit stands for none, which no number of keys would explain.
   const double clear = std::max(8.0 * bytes - CountSetBits(isa, bits.data(), bytes), 0.5);

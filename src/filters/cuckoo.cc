@@ -208,7 +208,7 @@ std::unique_ptr<Filter> BuildCuckoo(const Settings& settings, const BuildRequest
   const double least = planned * widths.back() / kCuckooMaxLoad / 8;
   const size_t enough = std::max<size_t>(least, bytes) / kLineBytes * kLineBytes + 2 * kLineBytes;
   throw BadInput(
-      fmt::format("cuckoo:bits={} is full: {} keys do not fit in {} bytes; give it {} ({:.1f} bits a key)",
+      fmt::format("cuckoo:bits={} is full: {} keys do not fit in {} bytes; give it {} ({:.1f} bits per key)",
                   widths.back(), keys, bytes, enough, std::ceil(enough * 80.0 / keys) / 10));
 }
 

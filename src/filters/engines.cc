@@ -97,7 +97,7 @@ Design EngineDesign(Design design, BlockLayout (*layout)(const Settings&),
 
 std::vector<Design> EngineDesigns() {
   return {EngineDesign({.name = "rocksdb",
-                        .summary = "RocksDB's Bloom filter (FastLocalBloom, format_version 5), bit for bit",
+                        .summary = "RocksDB's FastLocalBloom filter of format_version 5, bit for bit",
                         .parameters = {{"bits",
                                         "budget",
                                         "bits per key, as its filter policy takes them",

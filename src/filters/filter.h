@@ -17,7 +17,7 @@ struct Region {
   std::string name;  // "blocks", "table", "overflow", ...
   uint8_t* data = nullptr;
   size_t bytes = 0;
-  // The model's lines a lookup in this region, for absent keys; empty if the design has no model.
+  // The model's lines per lookup in this region, for absent keys; empty if the design has no model.
   std::optional<double> lines;
 };
 
@@ -97,7 +97,7 @@ class Filter {
     return bytes;
   }
 
-  // The model's lines a lookup, for absent keys.
+  // The model's lines per lookup, for absent keys.
   virtual std::optional<double> ModelLines() const {
     double lines = 0;
     for (const Region& region : Regions()) {

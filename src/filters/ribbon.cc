@@ -1,4 +1,4 @@
-// The standard Ribbon filter: static, the solution of a banded system of one equation a key.
+// The standard Ribbon filter: static, the solution of a banded system of one equation per key.
 #include "kernels/ribbon.h"
 
 #include <fmt/format.h>

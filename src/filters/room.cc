@@ -17,8 +17,8 @@ BadInput NoRoom(std::string_view filter, const BuildRequest& request, uint64_t l
                                 filter, keys, request.budget_bytes));
   }
   const uint64_t bytes = (had < lines ? lines : with_bad_luck) * kLineBytes;
-  return BadInput(fmt::format("{} needs {} bytes for {} keys ({:.1f} bits a key), and has {}", filter, bytes,
-                              keys, std::ceil(bytes * 80.0 / std::max<uint64_t>(keys, 1)) / 10,
+  return BadInput(fmt::format("{} needs {} bytes for {} keys ({:.1f} bits per key), and has {}", filter,
+                              bytes, keys, std::ceil(bytes * 80.0 / std::max<uint64_t>(keys, 1)) / 10,
                               request.budget_bytes));
 }
 

@@ -56,8 +56,8 @@ void RequireRoom(std::string_view filter, const BuildRequest& request, size_t by
     throw BadInput(fmt::format("{} takes at most {} keys, not {}", filter, kMaxSeededKeys, keys));
   }
   if (bytes > request.budget_bytes) {
-    throw BadInput(fmt::format("{} needs {} bytes for {} keys ({:.1f} bits a key), and has {}", filter, bytes,
-                               keys, std::ceil(bytes * 80.0 / std::max<size_t>(keys, 1)) / 10,
+    throw BadInput(fmt::format("{} needs {} bytes for {} keys ({:.1f} bits per key), and has {}", filter,
+                               bytes, keys, std::ceil(bytes * 80.0 / std::max<size_t>(keys, 1)) / 10,
                                request.budget_bytes));
   }
 }

@@ -106,10 +106,11 @@ class RateSearch {
       throw BadInput(fmt::format("a rate lies between 0 and 1, and {} does not", rate));
   }
 
-  // Leaves in the filter a build of `keys` keys, with as many bits a key as a `trial` of `trial_keys` needs.
-  // A range filter's model is a mean over hashes, so given its keys this also counts the build's own rate.
+  // Leaves in the filter a build of `keys` keys, with as many bits per key as a `trial` of `trial_keys`
+  // needs. A range filter's model is a mean over hashes, so given its keys this also counts the build's own
+  // rate.
   void Run(uint64_t keys, const Build& build, uint64_t trial_keys, const Build& trial, Keys range_keys = {}) {
-    // No filter has fewer than log2(1 / rate) bits a key.
+    // No filter has fewer than log2(1 / rate) bits per key.
     const uint64_t bound = 1 + trial_keys * -std::log2(rate_) / kLineBits;
     const uint64_t lines = LeastLines(trial_keys, trial, bound, 0.4, bound / 100);
     const double scale = keys == trial_keys ? 1 : static_cast<double>(keys) / trial_keys;
@@ -146,7 +147,7 @@ class RateSearch {
     if (const auto lines = LeastEnough(least, keys + 1024, least * step, slack, meets)) return *lines;
     throw BadInput(
         !lowest_ ? refusal_
-                 : fmt::format("{} does not reach a rate of {} with 512 bits a key; its lowest is {:.3g}",
+                 : fmt::format("{} does not reach a rate of {} with 512 bits per key; its lowest is {:.3g}",
                                saved_.spec.label, rate_, *lowest_));
   }
 

@@ -5,7 +5,7 @@
 
 namespace lb {
 
-// Exact, in two passes and two bytes a key.
+// Exact, in two passes and two bytes per key.
 bool HasRepeats(std::span<const uint64_t> keys);
 
 // For ranges of `length` among a range filter's keys, and else for points. Empty if the design has no model.

@@ -36,7 +36,9 @@ double TotalOf(const AdviceRow& row) { return row.total.value; }
 const char* Operation(const Advice& advice) { return advice.levels.empty() ? "lookup" : "read"; }
 
 // What tells apart the workloads of one question, such as a store's two splits.
-std::string LastSetting(const std::string& workload) { return workload.substr(workload.rfind(',') + 1); }
+std::string LastSetting(const std::string& workload) {
+  return WorkloadText(workload.substr(workload.rfind(',') + 1));
+}
 
 std::string VariantName(const AdviceRow& row, const Advice& advice) {
   const bool splits = FirstRow(
@@ -55,7 +57,7 @@ std::string ErrorsText(const AdviceRow& row, const Advice& advice) {
 
 std::string SwitchText(const Advice& advice, const AdviceRow& today, const Machine& machine) {
   const std::string& version = advice.asked.baseline_version;
-  const std::string who = fmt::format("{} ({}; on {})", VariantName(today, advice),
+  const std::string who = fmt::format("{} ({}; on {})", today.Name(),
                                       version.empty() ? "linebench " + machine.version : version, today.isa);
   if (today.standing == Standing::kMisses)
     return fmt::format("Switch from {}, whose false-positive rate of {} misses the target.", who,
@@ -76,8 +78,11 @@ Table BaselineTable(const Advice& advice, AdviceRow today, AdviceRow rival) {
   Table table = {"advice", fmt::format("What a switch to {} changes, with 95% intervals", rival.Name())};
   const auto add = [&](const std::string& what, const std::string& before, const std::string& after,
                        const Estimate& ratio) {
-    table.rows.push_back(
-        Record{}.Set("of", what).Set("today", before).Set("after", after).Set("ratio", RatioText(ratio)));
+    table.rows.push_back(Record{}
+                             .Set("quantity", what)
+                             .Set("today", before)
+                             .Set("after", after)
+                             .Set("ratio", RatioText(ratio)));
   };
   const std::string per = std::string(" per ") + Operation(advice);
   add("total ns" + per, IntervalText(today.total), IntervalText(rival.total), CostRatio(rival, today));
@@ -152,7 +157,8 @@ std::string RivalsText(const Advice& advice) {
   for (const AdviceRow& row : advice.ranked) {
     if (row.standing == Standing::kTie) ties.push_back(row.Name());
   }
-  if (!ties.empty()) return fmt::format("We cannot tell its cost from that of {}.", Listed(ties, 6, "or"));
+  if (!ties.empty())
+    return fmt::format("We cannot tell its cost from that of {}.", Listed(ties, ties.size(), "or"));
   const AdviceRow* next = FirstRow(advice.ranked, [](const AdviceRow& row) {
     return row.standing == Standing::kDearer && row.tests_keys;
   });
@@ -344,22 +350,31 @@ Sentences StandInTexts(const Advice& advice, const AdviceRow& best) {
   return texts;
 }
 
-Table CandidatesTable(const Advice& advice) {
+// Each at its best; or else on every instruction set, as a table that can be narrowed to one.
+Table CandidatesTable(const Advice& advice, bool every_isa) {
   constexpr const char* kWords[] = {
       "", "pick", "cannot tell", "dearer", "needs more memory", "misses the rate", ""};
   Table table = {"advice", fmt::format("The candidates, with times in ns per {}", Operation(advice))};
+  if (every_isa)
+    table = {"advice",
+             fmt::format("The candidates on each instruction set, in ns per {}", Operation(advice)),
+             {},
+             "",
+             true};
   if (advice.asked.growth > 0)
     table.note =
         "Bits per key are the mean through the growth, bytes the peak, and rates the worst by the model.";
-  std::vector<AdviceRow> rows = advice.ranked;
+  std::vector<AdviceRow> rows = every_isa ? advice.all : advice.ranked;
+  std::erase_if(rows, [](const AdviceRow& row) { return row.standing == Standing::kPlusTwo; });
+  if (every_isa && rows.size() == advice.ranked.size()) return {};
   std::stable_partition(rows.begin() + 1, rows.end(), std::mem_fn(&AdviceRow::tests_keys));
   for (const AdviceRow& row : rows) {
     Record& line = table.rows.emplace_back();
     line.Set("filter", VariantName(row, advice))
-        .Set("isa", row.isa)
+        .Set(every_isa ? "isa" : "fastest on", row.isa)
         .Set("bits_per_key", Digits(row.bits_per_key));
     if (advice.asked.growth > 0) line.Set("bytes", row.bytes).Set("reads_per_key", row.reads_per_key);
-    if (advice.levels.empty()) line.Set("fpr", row.tests_keys ? RateText(row.fpr) : "100%");
+    if (advice.levels.empty()) line.Set("fpr", row.tests_keys ? row.fpr : Estimate{1});
     if (!advice.levels.empty()) line.Set("wasted_reads", Digits(row.wasted.value));
     line.Set("time", Digits(row.ns.value) + (row.unstable ? "?" : ""));
     if (advice.asked.lookups_per_key > 0) line.Set("build_per_key", Digits(row.build.value));
@@ -451,7 +466,7 @@ std::pair<Section, Section> DrawAdvice(std::span<const Record> records, const Ma
   }
   Section details = {.sentences = {QuestionText(advice.asked, *best)},
                      .charts = {CostChart(advice, All<CostPoint>(records)), TimeChart(advice)},
-                     .tables = {CandidatesTable(advice)}};
+                     .tables = {CandidatesTable(advice, false), CandidatesTable(advice, true)}};
   AddFleetTexts(advice, details.sentences);
   if (!joins) AddFlipTexts(advice, details.sentences);
   std::erase(answer.sentences, "");

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/units.h"
@@ -57,7 +58,31 @@ std::string SweepTitle(const std::string& what, const Timings& sweep) {
   const bool one_budget = Group(sweep, BitsAllowed).size() == 1;
   return fmt::format("{} {}: {}{}", what, one_size ? "at " + SizeText(sweep[0]) : "against size",
                      ScenarioText(sweep[0]),
-                     one_budget ? ", " + Digits(BitsAllowed(sweep[0])) + " bits a key" : "");
+                     one_budget ? ", " + Digits(BitsAllowed(sweep[0])) + " bits per key" : "");
+}
+
+// By what a row says of itself, so that a new filter needs no entry anywhere.
+std::string FamilyOf(const TimingRow& row) {
+  if (!row.tests_keys) return "floors";
+  if (row.filter.starts_with("threshold-")) return "threshold filters";
+  return row.k ? "Bloom filters" : "other filters";
+}
+
+// More lines than this hide each other.
+constexpr size_t kMostLines = 7;
+
+std::vector<Chart> ByFamily(const Chart& chart, const Timings& rows) {
+  if (chart.kind != Chart::kLines || chart.series.size() <= kMostLines) return {chart};
+  std::map<std::string, std::string> panels;
+  for (const Timings& family : Group(rows, FamilyOf)) {
+    const std::vector<Timings> filters = Group(family, &TimingRow::filter);
+    const size_t parts = (filters.size() + kMostLines - 1) / kMostLines;
+    for (size_t i = 0; i < filters.size(); ++i)
+      panels[filters[i][0].filter] =
+          FamilyOf(family[0]) + (parts > 1 ? fmt::format(", part {}", 1 + i * parts / filters.size()) : "");
+  }
+  return Panels(chart,
+                [&](const ChartSeries& series, const ChartPoint& /*point*/) { return panels[series.name]; });
 }
 
 void AddSizeCharts(Timings timed, const Machine& machine, Charts& charts) {
@@ -74,7 +99,8 @@ void AddSizeCharts(Timings timed, const Machine& machine, Charts& charts) {
       chart.title = SweepTitle("Time on " + rows[0].isa, rows);
       chart.note = kWhiskers +
                    std::string(Group(rows, SizeOf).size() > 1 ? " Dashed lines are the caches' sizes." : "");
-      charts.push_back(ByFilter(chart, rows, SizeOf, &TimingRow::ns));
+      std::ranges::move(ByFamily(ByFilter(chart, rows, SizeOf, &TimingRow::ns), rows),
+                        std::back_inserter(charts));
     }
   }
 }
@@ -89,7 +115,7 @@ void AddShareCharts(Chart chart, const Timings& rows, double TimingRow::*share, 
   for (const Timings& sweep : Group(rows, title)) {
     chart.title = title(sweep[0]);
     if (y == &TimingRow::ns) chart.y.label = TimeLabel(sweep[0]);
-    charts.push_back(ByFilter(chart, sweep, x, y));
+    std::ranges::move(ByFamily(ByFilter(chart, sweep, x, y), sweep), std::back_inserter(charts));
   }
 }
 
@@ -123,7 +149,9 @@ void AddWorkloadCharts(const Timings& fastest, Charts& charts) {
 
 // Workloads that differ only in their last parameter, such as two splits of one budget, share a chart.
 void AddWastedReadCharts(const Timings& fastest, Charts& charts) {
-  const auto last = [](const TimingRow& row) { return row.workload.substr(row.workload.rfind(',') + 1); };
+  const auto last = [](const TimingRow& row) {
+    return WorkloadText(row.workload.substr(row.workload.rfind(',') + 1));
+  };
   const auto shared = [](TimingRow row) {
     row.workload = row.workload.substr(0, row.workload.rfind(','));
     return ScenarioText(row);
@@ -149,14 +177,14 @@ void AddWastedReadCharts(const Timings& fastest, Charts& charts) {
 }
 
 void AddRateCharts(const Timings& timed, Charts& charts) {
-  const ChartAxis rate = {"false positives, %", true};
+  const ChartAxis rate = {"false-positive rate, %", true};
   for (const Timings& sweep : SpaceSweeps(timed)) {
     Chart chart = {"rate-space",
                    "rates",
                    "False-positive rate against space: " + SweptText(sweep[0]),
                    "Rates are counted, and one of 0 is not drawn. " + std::string(kWhiskers),
                    Chart::kLines,
-                   {"bits a key"},
+                   {"bits per key"},
                    rate};
     for (const Timings& rows : Group(sweep, &TimingRow::filter)) {
       bool drawn = false;
@@ -166,7 +194,7 @@ void AddRateCharts(const Timings& timed, Charts& charts) {
       if (drawn && !lines.empty())
         chart.series.back().remark = fmt::format(" ({} line{})", lines, lines == "1" ? "" : "s");
     }
-    if (!LinesText(sweep).empty()) chart.note += " In brackets, lines a lookup by the design's model.";
+    if (!LinesText(sweep).empty()) chart.note += " In brackets, lines per lookup by the design's model.";
     if (const std::vector<ChartPoint> best = Frontier(chart);
         !best.empty() && SweptText(sweep[0]) == kPointQueries) {
       // From the least space drawn, down to the least rate drawn.
@@ -200,7 +228,7 @@ void AddLinesCharts(std::vector<LinesRow> lines, Charts& charts) {
     Chart& chart = charts.emplace_back(
         Chart{"lines-" + rows[0].isa,
               "lines",
-              fmt::format("Cache lines a lookup on {}, {} keys", rows[0].isa, rows[0].keys),
+              fmt::format("Cache lines per lookup on {}, {} keys", rows[0].isa, rows[0].keys),
               "The model is the design's own accounting. Confirmed: traced lines that the hardware was seen "
               "to deliver. "
               "Observed: all that it moved for a cold lookup, with what its prefetchers added.",
@@ -227,7 +255,7 @@ void AddMissCharts(const Timings& fastest, Charts& charts) {
                                              "From the PMU, on each filter's fastest instruction set.",
                                              Chart::kBars,
                                              {},
-                                             {"events an operation"}});
+                                             {"events per operation"}});
     for (const TimingRow& row : rows) {
       for (const auto& [column, name] : {std::pair{"l1_fills", "L1 fills"},
                                          {"l2_fills", "L2 fills"},
@@ -243,7 +271,7 @@ void AddMissCharts(const Timings& fastest, Charts& charts) {
 }  // namespace
 
 std::string TimeLabel(const TimingRow& row) {
-  return row.op == "lookup" ? "ns a lookup" : row.op == "range" ? "ns a query" : "ns a key";
+  return row.op == "lookup" ? "ns per lookup" : row.op == "range" ? "ns per query" : "ns per key";
 }
 
 std::vector<Chart> MeasuredCharts(const Timings& timed, const std::vector<LinesRow>& lines,
@@ -257,8 +285,9 @@ std::vector<Chart> MeasuredCharts(const Timings& timed, const std::vector<LinesR
   AddLinesCharts(lines, charts);
   AddMissCharts(fastest, charts);
   std::erase_if(charts, [](const Chart& chart) { return chart.series.empty(); });
-  std::set<std::tuple<std::string, std::string, std::string>> kinds;
-  for (Chart& chart : charts) chart.detail = !kinds.emplace(chart.topic, chart.x.label, chart.y.label).second;
+  std::set<std::tuple<std::string, std::string, std::string, std::string>> kinds;
+  for (Chart& chart : charts)
+    chart.detail = !kinds.emplace(chart.topic, chart.x.label, chart.y.label, chart.panel).second;
   return charts;
 }
 

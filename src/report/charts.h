@@ -12,7 +12,7 @@ namespace lb {
 std::vector<Chart> MeasuredCharts(const Timings& timed, const std::vector<LinesRow>& lines,
                                   const Machine& machine);
 
-// "ns a lookup"
+// "ns per lookup"
 std::string TimeLabel(const TimingRow& row);
 
 }  // namespace lb

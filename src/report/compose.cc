@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/units.h"
 #include "report/advice.h"
@@ -39,9 +40,44 @@ constexpr std::pair<std::string_view, const char*> kTopics[] = {
     {"speedup", "Instruction sets"},
     {"timing", "Time"},
     {"rates", "False positives"},
-    {"lines", "Cache lines a lookup"},
+    {"lines", "Cache lines per lookup"},
     {"misses", "Misses by cache level"},
     {"calibration", "Calibration of the counters"}};
+
+// What each command's page answers, before "on THIS CPU?".
+constexpr std::pair<std::string_view, const char*> kQuestions[] = {
+    {"lines", "Does a lookup read the cache lines that its design says"},
+    {"prefetch", "What do adjacent lines and the prefetchers cost or save"},
+    {"targets", "Do linebench's kernels meet their targets"},
+    {"doctor", "What can linebench measure"},
+    {"study threshold", "Which threshold table should you take"},
+    {"study isa", "Is AVX-512 worth it"},
+    {"study growth", "Which way should a filter grow"},
+    {"study range", "How should range filters share a store's memory"}};
+
+std::string QuestionOf(const NamedRun& run) {
+  const std::string command = CommandName(run.machine.command);
+  for (const auto& [name, question] : kQuestions) {
+    if (name == command) return question;
+  }
+  const std::vector<AdviceRow> advised = All<AdviceRow>(run.results->records);
+  for (const Question& asked : All<Question>(run.results->records)) {
+    const std::string_view workload = advised.empty() ? "" : advised.front().workload;
+    const std::string use = fmt::format("{} keys{}", asked.keys,
+                                        asked.growth > 0               ? " that may grow"
+                                        : workload.starts_with("lsm")  ? " in an LSM store"
+                                        : workload.starts_with("join") ? " in a hash join"
+                                                                       : "");
+    return asked.baseline.empty() ? "Which filter should hold " + use
+                                  : fmt::format("Should you leave {} for {}",
+                                                asked.baseline.substr(0, asked.baseline.find(':')), use);
+  }
+  if (command != "run" || run.timed.empty()) return "Which filter is fastest";
+  Sentences filters;
+  for (const Timings& rows : Group(run.timed, &TimingRow::filter)) filters.push_back(rows[0].filter);
+  return fmt::format("How fast are {}s in {}", run.timed[0].op == "range" ? "range lookup" : run.timed[0].op,
+                     Listed(filters, 3));
+}
 
 template <class T>
 void Append(std::vector<T>& to, const std::vector<T>& more) {
@@ -70,7 +106,8 @@ class Composer {
            {warnings_, {.heading = "Machine", .tables = MachineTables(runs_), .detail = true}, repeat_});
     for (Section& section : page.sections) {
       std::erase_if(section.tables, [](const Table& table) { return Columns(table.rows).empty(); });
-      std::erase_if(section.charts, [](const Chart& chart) { return chart.series.empty(); });
+      for (const Chart& chart : std::exchange(section.charts, {}))
+        Append(section.charts, FittingAPage(chart));
     }
     std::erase_if(page.sections, [](const Section& section) {
       return !section.heading.empty() && section.sentences.size() + section.charts.size() +
@@ -84,20 +121,24 @@ class Composer {
 
  private:
   std::string Title() const {
-    const auto commands = Group(runs_, [](const NamedRun& run) { return CommandName(run.machine.command); });
     Sentences cpus;
     for (const auto& alike : Group(runs_, [](const NamedRun& run) { return run.machine.cpu; })) {
       cpus.push_back(alike[0].machine.cpu.empty() ? "an unnamed CPU" : alike[0].machine.cpu);
     }
-    return fmt::format("linebench {} on {}",
-                       commands.size() == 1 ? CommandName(runs_[0].machine.command) : "report",
+    const auto questions = Group(runs_, QuestionOf);
+    return fmt::format("{} on {}?",
+                       runs_.size() == 1 || (questions.size() == 1 && cpus.size() > 1)
+                           ? QuestionOf(runs_[0])
+                           : fmt::format("How do {} runs compare", runs_.size()),
                        Listed(cpus, 2));
   }
 
   std::string Subtitle() const {
     Sentences names;
     for (const NamedRun& run : runs_) names.push_back(fmt::format("{} ({})", run.name, run.machine.date));
-    return runs_.size() == 1 ? MachineLine(runs_[0].machine) : "Runs: " + Listed(names, 6);
+    return runs_.size() == 1 ? fmt::format("From linebench's {}; {}", CommandName(runs_[0].machine.command),
+                                           MachineLine(runs_[0].machine))
+                             : "Runs: " + Listed(names, 6);
   }
 
   Section& Topic(const std::string& name) {
@@ -182,7 +223,7 @@ class Composer {
     Place(verdicts.tables, &Section::tables);
     Place(declared, &Section::tables);
     Place(IsaTables(run.timed), &Section::tables);
-    Place({Table{"calibration", "Counts for each step of the known loops",
+    Place({Table{"calibration", "Counts per iteration of the loops whose true counts are known",
                  OfType(records, CalibrationRow::kType)}},
           &Section::tables);
     Place(TimingTables(run.timed, All<ReaderRow>(records)), &Section::tables);
@@ -191,8 +232,10 @@ class Composer {
 
     for (const Warning& warning : All<Warning>(records)) Say(warnings_.sentences, {warning.text});
     if (!run.machine.command.empty()) {
-      repeat_.commands.push_back((runs_.size() > 1 ? "# " + Printable(run.name) + '\n' : "") +
-                                 RepeatCommand(run.machine.command));
+      repeat_.commands.push_back(
+          (runs_.size() > 1 ? "# " + Printable(run.name) + '\n' : "") +
+          RepeatCommand(run.machine.command,
+                        runs_.size() > 1 ? fmt::format("repeat-{}", repeat_.commands.size() + 1) : "repeat"));
     }
   }
 

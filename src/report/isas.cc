@@ -96,7 +96,10 @@ std::string IsaSentence(const Timings& timed, const Machine& machine) {
     const auto where = [](const TimingRow& row) {
       return fmt::format("for {} at {}", ScenarioText(row), SizeText(row));
     };
-    parts.push_back(advice + Listed(names, kMostFilters) +
+    parts.push_back(advice +
+                    (kind.size() == rows.size() && names.size() > 3
+                         ? fmt::format("all {} filters", names.size())
+                         : Listed(names, kMostFilters)) +
                     fmt::format(fmt::runtime(figures), Digits(least.speedup.value),
                                 Digits(most.speedup.value), where(least), where(most)));
   };

@@ -70,7 +70,7 @@ bool IsConfirmed(const LinesRow& row) {
 }
 
 Table MainLinesTable(const LinesRows& rows) {
-  Table table = {.title = rows[0].op == "range" ? "Cache lines a range query" : "Cache lines a lookup"};
+  Table table = {.title = rows[0].op == "range" ? "Cache lines per range query" : "Cache lines per lookup"};
   if (!Varies(rows, &LinesRow::isa)) table.title += ", on " + rows[0].isa;
   if (!Varies(rows, &LinesRow::keys)) table.title += fmt::format(", {} keys", rows[0].keys);
   table.note =
@@ -98,7 +98,7 @@ Table MainLinesTable(const LinesRows& rows) {
 }
 
 Table WalksTable(const LinesRows& rows) {
-  const Table table = {.title = "Walks: lines a lookup beyond the design's shortest lookup",
+  const Table table = {.title = "Walks: lines per lookup beyond the design's shortest lookup",
                        .note =
                            "Confirmed: seen to arrive because of the walk. Unasked: those that arrive "
                            "anyway, for a lookup that "
@@ -108,7 +108,7 @@ Table WalksTable(const LinesRows& rows) {
     if (!Walks(row)) return false;
     cells.SetValue("traced", FixedInterval(row.walk_traced, decimals))
         .SetValue("confirmed", FixedInterval(row.walk_confirmed, decimals))
-        .SetValue("unasked", FixedInterval({row.walk_unasked.value}, decimals))
+        .SetValue("seen without a walk", FixedInterval({row.walk_unasked.value}, decimals))
         .SetValue("observed", FixedInterval({row.walk_observed.value}, decimals));
     return true;
   });
@@ -139,7 +139,7 @@ Table ControlsTable(const LinesRows& rows) {
   return LinesTableOf(rows, table, [](const LinesRow& row, Record& cells) {
     cells.SetValue("observed", FixedInterval(row.lines_observed, 2))
         .SetValue("control", FixedInterval(row.lines_control, 2))
-        .SetValue("unasked", FixedInterval({row.lines_unasked.value}, 2))
+        .SetValue("seen without a lookup", FixedInterval({row.lines_unasked.value}, 2))
         .SetValue("far", FixedInterval({row.lines_far}, 2))
         .SetValue("far at 32 KiB", FixedInterval({row.lines_far_small}, 2));
     return WasObserved(row);
@@ -194,7 +194,7 @@ std::string LinesSummary(const LinesRows& rows) {
   const NamedRows wrong = ListOf(rows, &LinesRow::Wrong, &LinesRow::filter);
   const NamedRows short_of = ListOf(rows, missing, &LinesRow::filter);
   const NamedRows confirmed = ListOf(rows, IsConfirmed, MethodOf);
-  std::string text = "Lines a lookup:";
+  std::string text = "Lines per lookup:";
   if (wrong.rows != 0) text += fmt::format(" the accounting is wrong for {};", wrong.text);
   if (short_of.rows != 0) text += fmt::format(" traced lines did not arrive for {};", short_of.text);
   if (confirmed.rows != 0) {

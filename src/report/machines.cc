@@ -30,7 +30,7 @@ void AddSharedCase(const std::vector<RunRows>& sets, const std::string& size, Se
                    Table& fastest) {
   const TimingRow& first = sets[0].rows[0];
   const std::string title =
-      fmt::format("{}, {} bits a key: {}", size, Digits(BitsAllowed(first)), ScenarioText(first));
+      fmt::format("{}, {} bits per key: {}", size, Digits(BitsAllowed(first)), ScenarioText(first));
   Chart chart = {"machines",
                  "",
                  title,
@@ -199,7 +199,7 @@ std::vector<Table> MachineTables(std::span<const NamedRun> runs) {
   return {table, inputs};
 }
 
-std::string RepeatCommand(const std::string& command) {
+std::string RepeatCommand(const std::string& command, std::string folder) {
   // Words as a shell splits them, with their quotes.
   Sentences words(1);
   for (bool quoted = false, escaped = false; const char c : command) {
@@ -207,18 +207,24 @@ std::string RepeatCommand(const std::string& command) {
     quoted ^= c == '\'' && !escaped;
     escaped = c == '\\' && !quoted && !escaped;
   }
-  std::string repeat;
-  std::string folder = "repeat";
-  for (size_t i = 0; i < words.size(); ++i) {
-    if (words[i] == "--out" && i + 1 < words.size()) {
-      ++i;
-    } else if (!words[i].starts_with("--out=") && !words[i].starts_with("'--out=")) {
-      repeat += words[i] + ' ';
-      continue;
+  // Removes a flag, and returns its value as a word.
+  const auto take = [&](const std::string& flag) {
+    std::string value;
+    for (size_t i = 0; i < words.size(); ++i) {
+      const size_t quote = words[i].starts_with('\'');
+      const bool apart = words[i] == flag && i + 1 < words.size();
+      if (!apart && !words[i].substr(quote).starts_with(flag + "=")) continue;
+      value = apart ? words[i + 1] : words[i].erase(quote, flag.size() + 1);
+      words.erase(words.begin() + i, words.begin() + i + 1 + apart);
+      break;
     }
-    while (words[i].find(folder) != std::string::npos) folder += "-2";
-  }
-  return repeat + "--out " + folder;
+    return value;
+  };
+  const std::string out = take("--out");
+  while (out.find(folder) != std::string::npos) folder += "-2";
+  // The folder has its own experiment file, and the one that was given may be gone.
+  if (!out.empty() && !take("--config").empty()) words = {words[0], "--config", out + "/experiment.toml"};
+  return fmt::format("{} --out {}", fmt::join(words, " "), folder);
 }
 
 Section ChangesBetweenRuns(std::span<const NamedRun> runs, Sentences& summary) {

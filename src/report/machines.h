@@ -28,7 +28,7 @@ std::string TrustSentence(const NamedRun& run);
 std::vector<Table> MachineTables(std::span<const NamedRun> runs);
 
 // The run's command, with an --out that does not overwrite it.
-std::string RepeatCommand(const std::string& command);
+std::string RepeatCommand(const std::string& command, std::string folder = "repeat");
 
 // Each run against the first on its kind of CPU, row by row, as `compare` judges them. `summary` gets a
 // sentence for each.

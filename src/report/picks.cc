@@ -36,9 +36,11 @@ std::string OneSizeText(const Timings& together) {
   const Timings leaders = Leaders(together);
   const TimingRow& first = leaders[0];
   if (leaders.size() > 1)
-    return Listed(NamesOf(leaders), 4) + " are too close to call, at about " + TimeText(first.ns.value);
+    return fmt::format("{} are too close to call, at about {} on {}",
+                       Listed(NamesOf(leaders), leaders.size()), TimeText(first.ns.value), first.isa);
   std::string text = fmt::format("{} on {}", TimeText(first.ns.value), first.isa);
-  if (first.tests_keys && !std::isnan(first.fpr.value)) text += ", with a rate of " + RateText(first.fpr);
+  if (first.tests_keys && !std::isnan(first.fpr.value))
+    text += ", with a false-positive rate of " + RateText(first.fpr);
   if (IsStatic(first)) text += ", and takes no inserts";
   Timings others = BestOfEachFilter(RealFilters(together));
   std::erase_if(others, [&](const TimingRow& row) { return row.filter == first.filter; });
@@ -78,7 +80,7 @@ std::string LowerRateSentence(const Timings& together) {
       lower, [&](const TimingRow& row) { return Judge(row.fpr, AtLeast(first.fpr.low)) != Verdict::kFails; });
   if (lower.empty() || !first.tests_keys || !(first.fpr.low > 0)) return "";
   const TimingRow least = std::ranges::min(lower, {}, [](const TimingRow& row) { return row.fpr.value; });
-  return fmt::format("At {}, {} cuts {}'s false positives from {} to {}, in {} the time{}.",
+  return fmt::format("At {}, {} cuts {}'s false-positive rate from {} to {}, and takes {} as long{}.",
                      BytesText(Budget(first)), least.filter, first.filter, RateText(first.fpr),
                      RateText(least.fpr), RatioText(WithinRun(least, first)),
                      IsStatic(least) ? "; it takes no inserts" : "");
@@ -101,7 +103,7 @@ std::vector<double> TellingRates(const std::vector<Timings>& sets) {
 
 // What tells a set from the others: its size, and the parts of its scenario that are not everyone's.
 std::string CaseText(const TimingRow& row, const std::set<std::string>& scenarios, bool bits_differ) {
-  std::string text = SizeText(row) + (bits_differ ? ", " + Digits(BitsAllowed(row)) + " bits a key" : "");
+  std::string text = SizeText(row) + (bits_differ ? ", " + Digits(BitsAllowed(row)) + " bits per key" : "");
   const std::string scenario = ScenarioText(row) + ", ";
   for (size_t at = 0, end = 0; (end = scenario.find(", ", at)) != std::string::npos; at = end + 2) {
     const std::string part = ", " + scenario.substr(at, end - at);
@@ -124,20 +126,21 @@ Table SmallPickTable(std::vector<Timings> sets) {
   for (const Timings& rows : sets) scenarios.insert(ScenarioText(rows[0]));
   const bool bits_differ = Group(sets, [](const Timings& rows) { return BitsAllowed(rows[0]); }).size() > 1;
   Table table = {"", "The fastest filter" + std::string(rates.size() > 1 ? ", by false-positive rate" : "") +
-                         (bits_differ ? "" : ", in " + Digits(BitsAllowed(sets[0][0])) + " bits a key")};
+                         (bits_differ ? "" : ", in " + Digits(BitsAllowed(sets[0][0])) + " bits per key")};
   std::set<std::string> fixed;
   bool ties = false;
   for (const Timings& rows : sets) {
-    Record& line = table.rows.emplace_back().Set("at", CaseText(rows[0], scenarios, bits_differ));
+    Record& line = table.rows.emplace_back().Set("filter size", CaseText(rows[0], scenarios, bits_differ));
     for (const double rate : rates) {
       const Timings leaders = Leaders(rows, rate);
-      line.Set(rate == 1 ? "any rate" : "at most " + Percent(rate), LeadersText(leaders));
+      line.Set(rate == 1 ? "any false-positive rate" : "at most " + Percent(rate), LeadersText(leaders));
       ties |= leaders.size() > 1;
       if (!leaders.empty() && IsStatic(leaders[0])) fixed.insert(leaders[0].filter);
     }
   }
-  if (ties) table.note += "\"Or\": too close to call. ";
-  if (!fixed.empty()) table.note += fmt::format("No inserts: {}. ", fmt::join(fixed, ", "));
+  if (ties) table.note += "Filters that are joined by \"or\" are too close to call. ";
+  if (!fixed.empty())
+    table.note += fmt::format("These take no inserts after their build: {}. ", fmt::join(fixed, ", "));
   if (all > sets.size()) table.note += fmt::format("The report's section on time has all {} cases.", all);
   return table;
 }
@@ -160,9 +163,10 @@ Timings Leaders(const Timings& together, double most_rate) {
 }
 
 std::string LeadersText(const Timings& leaders) {
-  if (leaders.empty()) return "none surely";
+  if (leaders.empty()) return "none is known to meet it";
   const TimingRow& first = leaders[0];
-  std::string text = Listed(NamesOf(leaders), 2, "or") + ", " + TimeText(first.ns.value);
+  std::string text = fmt::format("{}: {} on {}", Listed(NamesOf(leaders), leaders.size(), "or"),
+                                 TimeText(first.ns.value), first.isa);
   if (first.tests_keys && first.gain.value > 0) text += ", gain " + RatioText(first.gain);
   if (!std::isnan(first.wasted_reads.value))
     text += ", " + Digits(first.wasted_reads.value, 2) + " wasted reads";
@@ -219,11 +223,11 @@ std::vector<Table> PickTables(const Timings& timed) {
       const Sentences names = NamesOf(leaders);
       whole.rows.push_back(Record{}
                                .Set("size", Budget(rows[0]))
-                               .Set("rate at most", rate == 1 ? "any" : Percent(rate))
+                               .Set("false-positive rate at most", rate == 1 ? "any" : Percent(rate))
                                .Set("fastest", names[0])
                                .Set("isa", leaders[0].isa)
                                .Set("ns", leaders[0].ns)
-                               .Set("rate", leaders[0].fpr.value)
+                               .Set("fpr", leaders[0].fpr)
                                .Set("ties with", fmt::to_string(fmt::join(std::span(names).subspan(1), ", ")))
                                .Set("scenario", ScenarioText(rows[0])));
     }

@@ -48,7 +48,7 @@ std::vector<std::string> NamesInOrder(std::span<const Record> rows) {
 }
 
 TextColumn ColumnOf(std::span<const Record> rows, const std::string& name, std::string_view unit) {
-  TextColumn column{Printable(name)};
+  TextColumn column{name == "fpr" ? "false-positive rate" : Printable(name)};
   std::ranges::replace(column.heading, '_', ' ');
   for (const Record& row : rows) column.numbers.push_back(row.Number(name).value_or(NAN));
   const int digits = DigitsToTellApart(column.numbers);
@@ -77,8 +77,11 @@ std::string FigureText(Estimate figure, std::string_view unit, int digits) {
     if (unit == "ns" && (time.first == 1 || std::abs(figure.value) * time.first >= 1)) shown = time;
   }
   figure = Scaled(figure, shown.first);
-  std::string text = figure.low < figure.high ? IntervalText(figure)
-                                              : Digits(figure.value, figure.low == figure.high ? 5 : digits);
+  std::string text =
+      figure.low < figure.high
+          ? IntervalText(figure,
+                         unit == "fraction" ? std::min(DecimalsFor(figure.high - figure.low, 1), 12) : -1)
+          : Digits(figure.value, figure.low == figure.high ? 5 : digits);
   return text.insert(std::min(text.find(' '), text.size()), shown.second);
 }
 

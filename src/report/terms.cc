@@ -7,7 +7,7 @@ namespace lb {
 namespace {
 
 constexpr std::pair<const char*, const char*> kTerms[] = {
-    {"lines a lookup", "Lines a lookup: the distinct cache lines that one lookup reads, hit or miss."},
+    {"lines per lookup", "Lines per lookup: the distinct cache lines that one lookup reads, hit or miss."},
     {"traced", "Traced lines: those that the timed kernel's own code loads or prefetches."},
     {"floor",
      "Floor: a loop that hashes and loads as a filter does but tests nothing, so the memory's own cost."},

@@ -146,14 +146,14 @@ std::vector<Table> BaselineTables(Timings timed) {
 }
 
 Table SpaceTable(const Timings& swept) {
-  Table table = {
-      "rates",
-      "Rate against space, by the bits a key allowed: " + SweptText(swept[0]),
-      {},
-      "Rates are counted; lines a lookup are by the model. In brackets, the bits a key used, where fewer."};
+  Table table = {"rates",
+                 "Rate against space, by the bits per key allowed: " + SweptText(swept[0]),
+                 {},
+                 "Rates are counted; lines per lookup are by the model. In brackets, the bits per key used, "
+                 "where fewer."};
   for (const Timings& rows : Group(swept, &TimingRow::filter)) {
     Record& line = table.rows.emplace_back().Set("filter", rows[0].filter);
-    if (!LinesText(rows).empty()) line.Set("lines a lookup", LinesText(rows));
+    if (!LinesText(rows).empty()) line.Set("lines per lookup", LinesText(rows));
     for (const TimingRow& row : rows) {
       const bool fewer = row.bits_per_key < 0.97 * BitsAllowed(row);
       line.Set(Digits(BitsAllowed(row), 5),

@@ -57,13 +57,25 @@ std::string SizeText(const TimingRow& row) {
   return BytesText(Budget(row)) + (row.level.empty() ? "" : " (" + row.level + ")");
 }
 
+std::string WorkloadText(std::string workload) {
+  for (const auto& [flag, words] :
+       {std::pair<std::string_view, std::string>{"split=even", "equal bits per key on every level"},
+        {"split=monkey", "bits divided by level"}}) {
+    if (!workload.ends_with(flag)) continue;
+    workload.resize(workload.size() - flag.size());
+    return workload + (workload.empty() ? "" : " ") + words;
+  }
+  return workload;
+}
+
 std::string ScenarioText(const TimingRow& row) {
   std::string text = row.op == "range" ? "range queries" : row.op + "s";
   if (row.mode == "single") text = "single " + text;
+  if (row.mode == "inline") text = "inlined single " + text;
   if (row.mode == "latency") text = "dependent " + text;
   if (row.mode == "batch" && row.batch != 0) text += fmt::format(" in batches of {}", row.batch);
   if (!std::isnan(row.hit_rate)) text += fmt::format(", {}% hits", Digits(100 * row.hit_rate, 6));
-  if (!row.workload.empty() && row.workload != "uniform") text += ", " + row.workload;
+  if (!row.workload.empty() && row.workload != "uniform") text += ", " + WorkloadText(row.workload);
   // One run may time both hashes of integers, in rounds of their own.
   if (row.hash == "fold") text += ", with fold";
   if (row.threads > 1) text += fmt::format(", {} threads", row.threads);
@@ -77,7 +89,7 @@ std::string ScenarioApartFrom(const TimingRow& row, double TimingRow::*swept) {
 }
 
 std::string RateText(const Estimate& fpr) {
-  return fpr.value == 0 ? "under " + Percent(fpr.high) : Percent(fpr.value);
+  return fpr.value == 0 ? "under " + Percent(fpr.high) : FigureText(fpr, "fraction");
 }
 
 std::string NoiseText(double noise) { return std::isnan(noise) ? "unknown" : Digits(100 * noise, 2) + "%"; }

@@ -29,11 +29,13 @@ bool IsAvx512(const TimingRow& row);
 // Later is better, within one architecture.
 int IsaRank(const TimingRow& row);
 
-// The memory that every candidate was allowed, and the same in bits a key, to a tenth.
+// The memory that every candidate was allowed, and the same in bits per key, to a tenth.
 uint64_t Budget(const TimingRow& row);
 double BitsAllowed(const TimingRow& row);
 // "512 KiB (L2)"
 std::string SizeText(const TimingRow& row);
+// A workload, or its last parameter alone, with a store's split of its budget in words.
+std::string WorkloadText(std::string workload);
 // "lookups in batches of 4096, 0% hits, skewed, 2 threads". It tells every scenario from every other.
 std::string ScenarioText(const TimingRow& row);
 // The same without `swept`, such as the load.
@@ -47,13 +49,13 @@ double GreatestNoise(const Timings& rows);
 
 // The rows that have a speed-up, grouped by scenario and pair of instruction sets, the best pair first.
 std::vector<Timings> Speedups(Timings rows);
-// For point queries, and for each kind of range, a rate for each filter and bits a key, by rising bits; but
-// only where the bits a key differ.
+// For point queries, and for each kind of range, a rate for each filter and bits per key, by rising bits; but
+// only where the bits per key differ.
 std::vector<Timings> SpaceSweeps(Timings rows);
 // What the rates of such a sweep are of.
 std::string SweptText(const TimingRow& row);
 inline constexpr const char* kPointQueries = "point queries";
-// "2", or "1.9 to 2.4": lines a lookup by the model. Empty without one.
+// "2", or "1.9 to 2.4": lines per lookup by the model. Empty without one.
 std::string LinesText(const Timings& rows);
 
 }  // namespace lb

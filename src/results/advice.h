@@ -31,13 +31,13 @@ enum class Standing : uint8_t { kUnranked, kPick, kTie, kDearer, kLarger, kMisse
   F(Estimate, over_pick, kAmount.In("ratio"), "the total over the pick's, trial by trial") \
   F(double, allowed_bits, kInBits, "bits per key that it was given; with growth, the mean that it took") \
   F(Estimate, wasted, kAmount, "reads behind the filter that find nothing, a lookup; with growth, by the model") \
-  F(Estimate, build, kAmount.In("ns").Omitted().StoredAs("build_ns", "build_"), "nanoseconds a key to build or grow") \
+  F(Estimate, build, kAmount.In("ns").Omitted().StoredAs("build_ns", "build_"), "nanoseconds per key to build or grow") \
   F(std::vector<double>, build_trial_ns, kPositive.Omitted(), "the same, in each trial") \
   F(Estimate, break_even, kShare.Omitted(), "join: the hit rate up to which it pays; only ends, if not swept") \
   F(double, reads_per_key, kAmount.Omitted(), "growth: keys read back from the store, for each key") \
   F(uint64_t, pause_reads, kCount.Omitted(), "growth: the most of those that one insert waits for, in a rebuild") \
   F(std::string, policy, kAny.Omitted(), "growth: how the filter grows") \
-  F(double, insert_ns, kAmount.In("ns").Omitted(), "growth: nanoseconds an insert") \
+  F(double, insert_ns, kAmount.In("ns").Omitted(), "growth: nanoseconds per insert") \
   F(uint64_t, timed_keys, kCount.Omitted(), "growth, or a store that was sampled: the keys that it was timed with")
 #define LB_TIMING_AND_ADVICE(F) LB_TIMING(F) LB_ADVICE(F)
 
@@ -54,7 +54,7 @@ enum class Standing : uint8_t { kUnranked, kPick, kTie, kDearer, kLarger, kMisse
   F(uint64_t, level, kWhole, "which level, from 0") \
   F(uint64_t, files, kCount, "its files") \
   F(uint64_t, timed_files, kCount, "those that were built and timed") \
-  F(uint64_t, keys, kCount, "keys a file") \
+  F(uint64_t, keys, kCount, "keys per file") \
   F(double, bits_per_key, kAmount, "the budget of each file's filter") \
   F(uint64_t, bytes, kWhole.In("bytes"), "the memory of the timed files' filters, scaled to all") \
   F(std::string, parameters, kAny, "the filter, with every parameter on which those files agree")

@@ -37,7 +37,7 @@ inline std::string Word(Change change, const Domain& words = kTimeWords) {
   F(uint64_t, threads, kCount, "the same") \
   F(uint64_t, keys, kCount, "the same") \
   F(uint64_t, budget_bytes, kInBytes, "the same") \
-  F(double, ns_a, kInNs, "nanoseconds an operation in A; of several results, their median") \
+  F(double, ns_a, kInNs, "nanoseconds per operation in A; of several results, their median") \
   F(double, ns_b, kInNs, "and in B") \
   F(Estimate, ratio, kAsRatio, "ns_b over ns_a; its interval also takes in that of `change`") \
   F(double, noise, kAmount, "the longer arm of the interval of `change`, as a share") \
@@ -55,7 +55,7 @@ inline std::string Word(Change change, const Domain& words = kTimeWords) {
   F(Change, fpr_verdict, kRateWords, "higher, lower, no difference or inconclusive") \
   F(uint64_t, bytes_a, kInBytes, "the filter's memory in A") \
   F(uint64_t, bytes_b, kInBytes, "and in B") \
-  F(double, lines_a, kAmount, "cache lines a lookup in A") \
+  F(double, lines_a, kAmount, "cache lines per lookup in A") \
   F(double, lines_b, kAmount, "and in B") \
   F(std::string, lines_by, OneOf("traced|model"), "traced, if both ran `lines`, or else model")
 // clang-format on

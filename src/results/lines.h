@@ -16,7 +16,7 @@ inline std::string Word(Accounting verdict) { return WordIn(kAccountingWords, st
   F(std::string, isa, kName, "the kernel's instruction set") \
   F(uint64_t, keys, kCount, "keys stored") \
   F(double, table_bits_per_block, kInBits, "a threshold table's size") \
-  F(double, lines_model, kAmount.In("lines"), "lines a lookup, by the design's model") \
+  F(double, lines_model, kAmount.In("lines"), "lines per lookup, by the design's model") \
   F(Estimate, lines_traced, kInLines, "lines that the kernel's own source loads or prefetches") \
   F(Estimate, lines_observed, kInLines, "lines that the hardware moved for a cold lookup") \
   F(Estimate, lines_control, kInLines, "the same for a loop that only reads as many lines") \

@@ -15,9 +15,9 @@ namespace lb {
   F(std::string, hash, kAny, "the keys' hash; own, if the filter hashes their bytes itself") \
   F(uint64_t, keys, kCount, "keys stored") \
   F(uint64_t, bytes, kWhole.In("bytes"), "all the memory of the filter or filters") \
-  F(double, bits_per_key, kInBits, "the same, in bits a key") \
+  F(double, bits_per_key, kInBits, "the same, in bits per key") \
   F(double, hit_rate, kShare, "the share of queries that are for stored keys") \
-  F(uint64_t, batch, kCount, "keys a call") \
+  F(uint64_t, batch, kCount, "keys per call") \
   F(uint64_t, threads, kCount, "threads that did the work", 1) \
   F(uint64_t, page_size, kInBytes, "bytes a page, as obtained") \
   F(std::string, workload, kAny, "the workload, as --workload named it")
@@ -25,8 +25,8 @@ namespace lb {
 #define LB_TIMING(F) \
   LB_TIMING_IDENTITY(F) \
   F(std::optional<uint64_t>, seed, kWhole, "of the keys and queries") \
-  F(std::optional<uint64_t>, k, kWhole, "bits set a key") \
-  F(Estimate, ns, kAmount.In("ns").Required().StoredAs("ns_per_op", "ns_"), "nanoseconds an operation: the trials' median, with an interval for this run alone") \
+  F(std::optional<uint64_t>, k, kWhole, "bits set per key") \
+  F(Estimate, ns, kAmount.In("ns").Required().StoredAs("ns_per_op", "ns_"), "nanoseconds per operation: the trials' median, with an interval for this run alone") \
   F(double, hash_ns, kInNs, "what hashing a key's bytes adds: the time less kernel_ns. A result without key_bytes timed it apart, and left it out") \
   F(Estimate, fpr, kShare, "the false-positive rate, counted") \
   F(double, fpr_model, kAmount.In("fraction"), "the rate that the design's model predicts") \
@@ -35,7 +35,7 @@ namespace lb {
   F(std::optional<uint64_t>, fpr_queries, kWhole, "absent keys that the rate was counted on") \
   F(Estimate, speedup, kAsRatio, "times as fast as on another instruction set") \
   F(std::string, speedup_over, kAny, "that instruction set") \
-  F(double, mops, kPositive, "million operations a second, over all threads") \
+  F(double, mops, kPositive, "million operations per second, over all threads") \
   F(Estimate, scaling, kAsRatio, "throughput over one thread's") \
   F(bool, unstable, kAny, "1 if the time's interval is wider than 5% either way") \
   F(double, noise, kAmount.In("fraction"), "A/A noise: how far two copies of one candidate differed, as a share") \
@@ -47,15 +47,15 @@ namespace lb {
   F(uint64_t, parts, kCount, "filters that the keys are divided among", 1) \
   F(bool, tests_keys, kAny, "0 for a floor, which loads lines and tests nothing", true) \
   F(double, work_bytes_per_key, kAmount.In("bytes per key"), "a build's working memory") \
-  F(std::vector<double>, samples, kInNs, "nanoseconds an operation, in each round of each trial in turn") \
+  F(std::vector<double>, samples, kInNs, "nanoseconds per operation, in each round of each trial in turn") \
   F(double, l1_expected, kInLines, "L1 misses a lookup that the sizes predict") \
   F(double, l2_expected, kInLines, "the same for L2") \
   F(double, l3_expected, kInLines, "the same for L3") \
   F(Counts, counts, kAmount.StoredAs("counters"), "pmu, or why there are no counts; the counts follow it") \
-  F(std::vector<double>, cpu_samples, kAmount.In("ns"), "CPU nanoseconds an operation, in each round, over all threads") \
+  F(std::vector<double>, cpu_samples, kAmount.In("ns"), "CPU nanoseconds per operation, in each round, over all threads") \
   F(std::string, parameters, kAny, "the filter with every parameter as built") \
   F(std::string, abilities, kAny, "static, or those of inserts, deletes and ranges that the design takes") \
-  F(double, lines_model, kAmount.In("lines"), "cache lines a lookup, by the design's model") \
+  F(double, lines_model, kAmount.In("lines"), "cache lines per lookup, by the design's model") \
   F(double, load, kShare, "inserts and deletes: the share of the filter's capacity in use") \
   F(Estimate, wasted_reads, kAmount, "lsm: files a read passed that do not hold its key, counted") \
   F(double, ns_p50, kAmount.In("ns"), "lsm: the median latency of one call, which is a batch of reads") \
@@ -68,7 +68,7 @@ namespace lb {
   F(double, clock_cycles, kAmount.In("cycles"), "the time in cycles of that clock") \
   F(uint64_t, trials, kCount, "trials, each with its own pages and tuning, across which intervals are taken") \
   F(uint64_t, looks, kCount, "points at which trials could have ended; the intervals hold at all of them together", 1) \
-  F(std::vector<double>, trial_ns, kInNs, "nanoseconds an operation, in each trial") \
+  F(std::vector<double>, trial_ns, kInNs, "nanoseconds per operation, in each trial") \
   F(std::vector<double>, trial_reference_ns, kInNs, "the same for each of the fixed loops in turn") \
   F(Estimate, over_baseline, kAsRatio, "the time over the baseline's, on the same instruction set if it has that") \
   F(std::string, baseline, kAny, "the filter that --baseline named") \
@@ -84,7 +84,7 @@ namespace lb {
   F(double, load, kShare, "the same") \
   F(uint64_t, thread, kWhole, "which thread, from 0") \
   F(uint64_t, cpu, kWhole, "the CPU that it was pinned to") \
-  F(Estimate, ns, kInNs.StoredAs("ns_per_op", "ns_"), "its own nanoseconds an operation, without waits") \
+  F(Estimate, ns, kInNs.StoredAs("ns_per_op", "ns_"), "its own nanoseconds per operation, without waits") \
   F(Counts, counts, kAmount.StoredAs("counters"), "as in the timing row, for this thread")
 // clang-format on
 

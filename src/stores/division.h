@@ -25,7 +25,7 @@ using Menu = std::vector<std::vector<LevelOption>>;
 // costs are not whole numbers.
 std::vector<size_t> Divide(const Menu& menu, uint64_t budget, double negligible = 0);
 
-// Bits a key from the levels' sizes alone: `step` more for each factor of 4 by which a level is smaller,
+// Bits per key from the levels' sizes alone: `step` more for each factor of 4 by which a level is smaller,
 // never below 0, and `bits_per_key` on average.
 std::vector<double> DivideBySizes(std::span<const size_t> sizes, double bits_per_key, double step);
 

@@ -28,6 +28,23 @@ std::string Numbers(uint64_t first, uint64_t count, uint64_t step, const char* e
 
 }  // namespace
 
+TEST_CASE("inline mode times the filters that have an inline view, with their batches' answers") {
+  const auto rows =
+      Timings("--filter sectored --filter ribbon --keys 20k --isa best --mode batch,inline --hit-rate 0.5");
+  REQUIRE(rows.size() == 3);
+  CHECK(rows[2].Text("mode") == "inline");
+  CHECK(rows[2].Get("positives") == rows[0].Get("positives"));
+}
+
+TEST_CASE("string keys are timed with each design's own hash, and 32-bit keys in batches of their own type") {
+  const auto rows = Timings("--filter rocksdb --filter sectored --keys 20k --key-bytes 40 --isa best");
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0].Text("hash") == "xxph3");
+  CHECK(rows[1].Text("hash") == "xxh3");
+  for (const Record& row : rows) CHECK((NumberIn(row, "key_bytes") == 40 && NumberIn(row, "kernel_ns") > 0));
+  CHECK(NumberIn(Timings("--filter duckdb --keys 20k --key-bits 32 --isa best").at(0), "key_bytes") == 4);
+}
+
 TEST_CASE("run gives the same answers in every mode on every instruction set") {
   const auto rows = Timings(
       "--filter blocked:block=64 --keys 20k --isa all --mode batch,single,latency --batch 33 --hit-rate 0.5");

@@ -138,6 +138,27 @@ TEST_CASE("build replaces nothing but a filter, and writes nothing when it fails
   CHECK(!std::filesystem::exists(dir.Path("f")));
 }
 
+// Smaller than they are, to be quick.
+TEST_CASE("the engines' examples open with switch or stay, and the gain") {
+  for (const auto& [example, smaller] :
+       {std::pair{"lsm", "--workload lsm:files=2/4,keys=2k/4k,probes=2/1 --filter ribbon"},
+        {"join", "--keys 20k --memory 32KiB --filter sectored"}}) {
+    const TempDir dir;
+    const Outcome outcome =
+        Shell(fmt::format("LINEBENCH_PEERS=/dev/null {}/linebench --config {}/examples/{}.toml --isa best "
+                          "--trials 2 --repetitions 1 --out {} {}",
+                          BuildDir(), SourceDir(), example, dir.Path(), smaller));
+    REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+    const std::string page = dir.Read("report.html");
+    const size_t start = page.find("<li>") + 4;
+    const std::string first = page.substr(start, page.find("</li>") - start);
+    CAPTURE(first);
+    CHECK((first.starts_with("Switch from ") || first.starts_with("Stay with ")));
+    CHECK(first.find("db:calls=engine") != std::string::npos);
+    CHECK(first.ends_with("as much."));
+  }
+}
+
 TEST_CASE("the command that advice prints builds its pick") {
   const TempDir dir;
   const std::string keys = dir.Write("my keys", Domains(0, 3000));

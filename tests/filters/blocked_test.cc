@@ -47,7 +47,7 @@ TEST_CASE("the block model is exact where it can be worked by hand") {
   CHECK(BlockedRate(1e6, 64, 3) == doctest::Approx(1));
 }
 
-TEST_CASE("the best k and its rate at 16 bits a key are the known ones") {
+TEST_CASE("the best k and its rate at 16 bits per key are the known ones") {
   const auto keys = PresentKeys(1, 1 << 14);
   for (const auto& [spec, k, percent] : {std::tuple{"bloom", 11, 0.046},
                                          {"blocked:block=64", 6, 0.407},

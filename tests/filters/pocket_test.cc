@@ -59,7 +59,7 @@ TEST_CASE("pocket filters hold any number of keys") {
   }
 }
 
-TEST_CASE("at 11.8 bits a key pocket filters have their papers' rates and lines, as their models say") {
+TEST_CASE("at 11.8 bits per key pocket filters have their papers' rates and lines, as their models say") {
   const auto held = PresentKeys(1, 200000);
   const auto absent = AbsentKeys(1, 1000000);
   for (const auto& [spec, most_rate, most_lines] :

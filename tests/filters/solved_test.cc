@@ -45,7 +45,7 @@ TEST_CASE("solved lines keep the contract at every width" * doctest::test_suite(
   }
 }
 
-TEST_CASE("solved lines hold any number of keys in any budget from 6 to 26 bits a key") {
+TEST_CASE("solved lines hold any number of keys in any budget from 6 to 26 bits per key") {
   for (const size_t keys : {0, 1}) CheckContract("threshold-solved", keys, 16);
   for (size_t count = 0; count < 1500; count += 1 + count / 16) {
     const auto held = PresentKeys(count, count);

@@ -105,7 +105,7 @@ TEST_CASE("the large tables' bits and lines are those of a counting model") {
   }
 }
 
-TEST_CASE("thresholds' rates at 16 bits a key are those of a counting model") {
+TEST_CASE("thresholds' rates at 16 bits per key are those of a counting model") {
   for (const auto& [spec, percent] : {std::pair{"threshold-plain", 0.236},
                                       {"threshold-carry", 0.225},
                                       {"threshold-carry:block=128", 0.114},

@@ -7,8 +7,8 @@
 
 namespace linebench {
 
-// Each was built from the keys below at 16 bits a key, which gives Grafite with wide spans all three kinds of
-// chunk. They are never written again.
+// Each was built from the keys below at 16 bits per key, which gives Grafite with wide spans all three kinds
+// of chunk. They are never written again.
 TEST_CASE("saved range filters still answer as they did") {
   std::vector<Range> held;
   std::vector<Range> beside;

@@ -111,7 +111,7 @@ TEST_CASE("lines: every design keeps to its model when small, where one build st
       try {
         filter = ParseFilter(design.name).Build({{PresentKeys(1, scale.keys)}, scale.bytes, allocator});
       } catch (const BadInput&) {
-        continue;  // some need more bits a key when small
+        continue;  // some need more bits per key when small
       }
       const std::vector<uint64_t> queries = AbsentKeys(1, 1 << 15);
       const Trace trace = TraceLines(LookupSetOf(*filter, filter->Kernels(BestIsa()).front(), {queries}));
@@ -140,7 +140,7 @@ TEST_CASE("lines: a filter with no trace is observed around the very lines that 
   if (Probed(row)) CHECK(row.lines_observed.high > 0.9);
 }
 
-// Two lines a lookup, and a walk of one more for one lookup in a hundred.
+// Two lines per lookup, and a walk of one more for one lookup in a hundred.
 struct MadeUpRounds {
   Trace trace = {.mean = Exact(2.01),
                  .walk = Exact(0.01),

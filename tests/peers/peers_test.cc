@@ -81,7 +81,7 @@ TEST_CASE("each Boost layout fills its budget, holds its keys, and has about the
 }
 
 TEST_CASE(
-    "RocksDB's filters have the rates that its header states: 0.95% at 10 bits a key, or 7 for Ribbon") {
+    "RocksDB's filters have the rates that its header states: 0.95% at 10 bits per key, or 7 for Ribbon") {
   if (!Loaded("rocksdb")) return;
   const auto held = PresentKeys(1, 80000);
   for (const KeyForm form : {KeyForm::kRaw, KeyForm::kHashed}) {
@@ -135,7 +135,7 @@ TEST_CASE("Arrow's calls agree at any size, on both sides of its prefetch limit"
     for (const KeyForm form : {KeyForm::kRaw, KeyForm::kHashed}) {
       const auto filter = BuildFilter("arrow-bloom", {held, form}, bytes + 4096);
       CHECK(filter->Bytes() == bytes);
-      // Eight bits a key in one word cannot do better than 3%.
+      // Eight bits per key in one word cannot do better than 3%.
       CHECK(std::abs(RateOfPeer(*filter, {held, form}) - 0.035) < 0.005);
     }
   }

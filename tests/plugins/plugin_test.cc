@@ -148,7 +148,7 @@ TEST_CASE("the example plug-in is a working filter") {
   const auto held = PresentKeys(1, 20000);
   const auto filter = BuildFilter("example", {held}, 40000);
   CHECK(AgreedYeses(*filter, {held}) == held.size());
-  // Four bits in a word at 16 bits a key give 0.5%.
+  // Four bits in a word at 16 bits per key give 0.5%.
   CHECK(AgreedYeses(*filter, {AbsentKeys(1, 50000)}) < 350);
 }
 

@@ -19,8 +19,8 @@ TEST_CASE("a filter is called fastest only beyond the interval, and a floor neve
   floor.tests_keys = false;
   const TimingRow a = MadeUpRow("a", 2);
   CHECK(SpeedOf({floor, MadeUpRow("b", 3), a})
-            .ends_with(
-                "a is fastest, at 2 ns on avx2, with a false-positive rate of 0.100% [0.098, 0.102]; b takes 1.5× as long."));
+            .ends_with("a is fastest, at 2 ns on avx2, with a false-positive rate of 0.100% [0.098, 0.102]; "
+                       "b takes 1.5× as long."));
   CHECK(Has(SpeedOf({a, MadeUpRow("b", 2.02, 0.001, 0.02)}), "a and b are too close to call"));
   CHECK(Has(SpeedOf({a, MadeUpRow("b", 2.2, 0.001, 0.3)}), "a and b are too close to call"));
   TimingRow once = MadeUpRow("b", 9);
@@ -151,10 +151,10 @@ TEST_CASE("two runs of one CPU are named, and flagged if they disagree") {
     return results;
   };
   const Results monday = run("/runs/monday/results.json", 2);
-  CHECK(
-      AnswerOf({monday, run("/runs/friday/results.json", 3)}).sentences.at(0) ==
-      "monday and friday ran on one kind of CPU, yet disagree on 1 of 2 shared times: a on avx2 (512 KiB "
-      "(L2), 16 bits a key, lookups in batches of 4096, 0% hits) took 1.50× [1.47, 1.53] as long in friday.");
+  CHECK(AnswerOf({monday, run("/runs/friday/results.json", 3)}).sentences.at(0) ==
+        "monday and friday ran on one kind of CPU, yet disagree on 1 of 2 shared times: a on avx2 (512 KiB "
+        "(L2), 16 bits per key, lookups in batches of 4096, 0% hits) took 1.50× [1.47, 1.53] as long in "
+        "friday.");
   const Records changes = ReportPage(std::vector{monday, run("friday", 3)}).sections.at(1).tables.at(0).rows;
   CHECK(changes.at(0).Text("verdict") == "! slower");
   CHECK(changes.at(1).Text("verdict") == "no difference");
@@ -182,6 +182,8 @@ TEST_CASE("machines are set side by side, by size or else by cache level") {
 }
 
 TEST_CASE("the command that repeats a run writes elsewhere") {
+  CHECK(RepeatCommand("linebench advise --config examples/lsm.toml --out a", "repeat-2") ==
+        "linebench --config a/experiment.toml --out repeat-2");
   CHECK(RepeatCommand("linebench") == "linebench --out repeat");
   CHECK(RepeatCommand("linebench run --out a --seed 2") == "linebench run --seed 2 --out repeat");
   CHECK(RepeatCommand("linebench run '--out=a b'") == "linebench run --out repeat");

@@ -24,7 +24,7 @@ TEST_CASE("misses are charted where they were counted, and never drawn as zero w
   CHECK(Has(ToTerminal(MadeUp({row})), "1.90 (1.75)"));
 }
 
-TEST_CASE("rate against space needs a sweep, and has the limit and the lines a lookup") {
+TEST_CASE("rate against space needs a sweep, and has the limit and the lines per lookup") {
   CHECK(ChartNamed(MadeUp({MadeUpRow("a", 1), MadeUpRow("b", 2)}), "rate-space").series.empty());
   TimingRow small = MadeUpRow("a", 1, 0.02);
   small.budget_bytes /= 2;

@@ -33,6 +33,11 @@ function checkChart(chart, looks, fault) {
       if (lines.some(line => line.isPointInStroke(spot))) fault(`${text} is struck through`);
     }
   }
+  for (const whisker of all(chart, 'rect:has(title) + polyline[stroke-width]')) {
+    const over = whisker.nextElementSibling;
+    if (!(contrast(getComputedStyle(over).stroke, getComputedStyle(whisker).stroke) >= 3)) fault('a whisker is too faint');
+  }
+  if (all(chart.parentNode, '.save').length !== 2) fault('it cannot be saved');
   // A tooltip starts with the name of its series.
   const owners = new Map();
   for (const tip of all(chart, 'title')) {
@@ -47,13 +52,22 @@ function checkChart(chart, looks, fault) {
 }
 
 function checkTable(table, fault) {
-  const column = [...table.tHead.rows[0].cells].findIndex(head => head.className && head.querySelector('button'));
+  const frame = table.parentNode, name = table.tBodies[0].rows[0].cells[0];
+  frame.scrollLeft = frame.scrollWidth;
+  if (name.getBoundingClientRect().left < frame.getBoundingClientRect().left - 1) fault("a row's name scrolls away");
+  if (frame.scrollLeft > 0 && name.offsetWidth > 0.6 * frame.clientWidth) fault("a row's name hides its figures");
+  const column = [...table.tHead.rows[0].cells].findIndex(head => head.className && head.hasAttribute('tabindex'));
   if (column < 0) return;
   table.tHead.rows[0].cells[column].click();
   const numbers = all(table, 'tbody tr').map(row => parseFloat(row.cells[column].dataset.n)).filter(n => !isNaN(n));
   if (numbers.some((n, i) => n < numbers[i - 1])) fault('a table does not sort');
+  const menus = [];
+  for (let label = frame.previousElementSibling; label?.localName === 'label'; label = label.previousElementSibling) menus.push(label.lastChild);
+  for (const each of menus) each.selectedIndex = each.length - 1, each.onchange();
+  if (menus.length > 0 && frame.nextElementSibling.hidden !== (all(table, 'tbody tr:not([hidden])').length > 0)) fault('an empty table says nothing');
+  for (const each of menus) each.selectedIndex = 0, each.onchange();
   const menu = table.parentNode.previousElementSibling?.querySelector('select');
-  if (!menu || menu.parentNode.textContent.startsWith('rate')) return;
+  if (!menu || menu.parentNode.textContent.startsWith('false-positive')) return;
   menu.selectedIndex = 1;
   menu.onchange();
   if (all(table, 'tbody tr[hidden]').length === 0) fault('a table does not narrow');
@@ -62,7 +76,7 @@ function checkTable(table, fault) {
 function checkPage(frame, fault) {
   const page = frame.contentDocument;
   if (all(page, 'link, img, iframe, object, [src], [href]:not([href^="#"])').length > 0) fault('it loads something');
-  const answer = all(page.querySelector('section'), 'li, .doubt').map(part => part.textContent).join(' ');
+  const answer = all(page.querySelector('section'), 'li, .doubt:not(.none)').map(part => part.textContent).join(' ');
   if (answer.split(/\s+/).length > mostAnswerWords) fault('the answer is too long');
   for (const fold of all(page, 'details')) fold.open = true;
   if (page.documentElement.scrollWidth > frame.width) fault('it is wider than its window');
@@ -75,6 +89,12 @@ function checkPage(frame, fault) {
   if (charts.length !== all(page, 'figure').length) fault('a figure does not show one chart');
   for (const chart of charts) checkChart(chart, looks, what => fault(`${chart.ariaLabel}: ${what}`));
   for (const table of all(page, 'table')) checkTable(table, fault);
+  const table = page.querySelector('table'), copied = new frame.contentWindow.DataTransfer();
+  if (table) {
+    page.getSelection().selectAllChildren(table.tBodies[0]);
+    page.dispatchEvent(new frame.contentWindow.ClipboardEvent('copy', {clipboardData: copied}));
+    if (!/^<table.*<td/s.test(copied.getData('text/html')) || /color:/.test(copied.getData('text/html'))) fault('a table pastes badly');
+  }
   return luminance(paper) < 0.5 ? 'dark' : 'light';
 }
 

@@ -55,7 +55,7 @@ TEST_CASE("the terminal ends with the answer; detail needs --verbose, and of the
   CHECK(run.find("avx2 ns") < run.find("a is fastest"));
   CHECK(!Has(run, "Fine print"));
   results.machine.Set("command", "linebench --seed 2");
-  CHECK(ToTerminal(results).starts_with("linebench default suite on Made-up CPU\n"));
+  CHECK(ToTerminal(results).starts_with("Which filter is fastest on Made-up CPU?\n"));
   CHECK(Has(ToTerminal(results), "a is fastest"));
   CHECK(!Has(ToTerminal(results), "avx2 ns"));
   CHECK((Has(ToTerminal(results, true), "avx2 ns") && Has(ToTerminal(results, true), "Fine print")));
@@ -79,7 +79,7 @@ TEST_CASE("report draws a version 1 result, answer first, with a file for every 
     CHECK(Has(markdown, "](charts/" + name + ".svg)"));
     CHECK(Has(dir.Read("new/report.html"), dir.Read("new/charts/" + name + ".svg")));
   }
-  CHECK(markdown.starts_with("# linebench default suite on Intel"));
+  CHECK(markdown.starts_with("# Which filter is fastest on Intel"));
   CHECK(markdown.find("split-block, whose false-positive rate is") < markdown.find("a virtual machine"));
   CHECK(markdown.find("a virtual machine") < markdown.find("Contents:"));
   CHECK(markdown.find("Contents:") < markdown.find("!["));

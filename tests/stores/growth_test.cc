@@ -87,7 +87,7 @@ TEST_CASE("rebuilds fall where their price said, and read every held key") {
   CHECK(at_death->Table()->Fingerprints() == 1 << 24);
 }
 
-TEST_CASE("an incremental rebuild reads at most c keys an insert, and as many in all as it said") {
+TEST_CASE("an incremental rebuild reads at most c keys per insert, and as many in all as it said") {
   const std::vector<uint64_t> keys = PresentKeys(1, 9000);
   for (const auto& [policy, reads, ended] :
        {std::tuple{GrowthPolicy::kDualWrite, 5242U, 6990U}, {GrowthPolicy::kCatchUp, 7863U, 7863U}}) {
@@ -127,7 +127,7 @@ TEST_CASE("a ceiling at or below the starting rate is refused") {
   CHECK_THROWS_AS(StartGrowth(PlanOf(GrowthPolicy::kCatchUp, 2000, 1, 0.02, 0), {}), BadInput);
 }
 
-// With five bits an entry, the oldest have none left after four of the nine doublings.
+// With five bits per entry, the oldest have none left after four of the nine doublings.
 TEST_CASE("an aged table keeps every key and its model's rate through any growth, and reads nothing back") {
   const std::vector<uint64_t> keys = PresentKeys(1, 30000);
   const std::vector<uint64_t> absent = AbsentKeys(1, 100000);

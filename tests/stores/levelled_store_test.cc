@@ -35,7 +35,7 @@ TEST_CASE("a level moves down when it is strictly over its capacity") {
   CHECK(SizesAfter(256) == std::vector<size_t>{4096, 61440, 983040});
 }
 
-TEST_CASE("a levelled store counts a transfer a level and a block, and a cascade as one write") {
+TEST_CASE("a levelled store counts one transfer per level and per block, and a cascade as one write") {
   LevelledStore store({100, 2});
   store.Insert(Counting(0, 410));  // 300 in level 2, 100 in level 1, 10 in the buffer
   CHECK(store.KeysWritten() == 100 + 200 + 300 + 100);

@@ -166,7 +166,7 @@ Command AdviseCommand() {
              {"--miss-cost", "TIME", "what a false positive costs, such as 80us"},
              {"--hit-rate", "RATE", "the share of lookups that are for stored keys", "0"},
              {"--mode", "MODE", "how lookups are called", "batch", {kModeNames.begin(), kModeNames.end()}},
-             {"--batch", "N", "keys a call; by default 4096, and 32 for many and lsm"},
+             {"--batch", "N", "keys per call; by default 4096, and 32 for many and lsm"},
              WorkloadFlag(),
              {"--threads", "N", "pinned readers of the filter; for a join, the threads of its build", "1"},
              {"--deletes", "", "keys are deleted too"},

@@ -254,7 +254,7 @@ KeySource ReadKeySource(const Arguments& arguments, bool ranges) {
 std::vector<Scale> ReadScales(const Arguments& arguments, const KeySource& source,
                               const std::vector<uint64_t>& fallback_bytes) {
   RefuseTogether(arguments, {"--size", "--keys"}, "either sets the other, through --bits-per-key");
-  RefuseTogether(arguments, {"--size", "--key-file", "--bits-per-key"}, "the first two fix the bits a key");
+  RefuseTogether(arguments, {"--size", "--key-file", "--bits-per-key"}, "the first two fix the bits per key");
   std::vector<double> budgets = arguments.Numbers("--bits-per-key", 0.125, 1024);
   if (budgets.empty()) budgets = {16};
   const std::optional<uint64_t> file_keys = source.FileKeys();

@@ -114,7 +114,7 @@ Flag ProbeFlag() {
 
 Command LinesCommand() {
   return {"lines",
-          "Check each filter's cache lines a lookup: model, trace and hardware",
+          "Check each filter's cache lines per lookup: model, trace and hardware",
           Flags({"--filter", "--plugin", "--isa=best", "--size", "--keys", "--bits-per-key", "--key-file",
                  "--hash", "--seed", "--pages", "--cpu", "--format", "--out"},
                 {{"--op", "NAME", "ask for absent keys, or for empty ranges", "lookup", {"lookup", "range"}},

@@ -37,7 +37,7 @@ int PrefetchAction(const Arguments& arguments) {
   const int cpu = PinToCpu(arguments);
   const PrefetchPlan plan = ReadPrefetchPlan(arguments);
   const std::vector<Scale> scales = ReadScales(arguments, ReadKeySource(arguments), {16 << 20});
-  if (scales.size() != 1) throw BadInput("prefetch takes one size, and one number of bits a key");
+  if (scales.size() != 1) throw BadInput("prefetch takes one size, and one number of bits per key");
   // With the prefetchers still on, so that their events can show that they count.
   const Counters counters;
   std::optional<PrefetchersOff> off;

@@ -265,7 +265,7 @@ Command RunCommand() {
                {"--hit-rate", "LIST",
                 "shares of the queries that are stored keys; by default 0, and a sweep for a join"},
                {"--load", "LIST", "at which inserts and deletes are timed; by default 50%,75%,90%"},
-               {"--batch", "LIST", "keys a call; by default 4096, and 32 for many and lsm"},
+               {"--batch", "LIST", "keys per call; by default 4096, and 32 for many and lsm"},
                {"--threads", "LIST",
                 "pinned readers of one shared filter, or the threads of a build or of inserts", "1"},
                WorkloadFlag(),

@@ -13,7 +13,7 @@ namespace {
 
 // Bits, reads and rates a key are the same for a growth half as large, so a large one is tried smaller.
 constexpr double kMostTriedKeys = 1 << 21;
-// The incremental rebuild copies this many keys an insert, and so begins this little before the rate is
+// The incremental rebuild copies this many keys per insert, and so begins this little before the rate is
 // reached.
 constexpr uint64_t kAdvisedCopies = 8;
 constexpr double kHeadroom = 1.15;

@@ -1,4 +1,4 @@
-// How lines a lookup depend on a quotient table's load and on a stack's depth.
+// How lines per lookup depend on a quotient table's load and on a stack's depth.
 #include <fmt/format.h>
 
 #include "bench/studies/growth/study.h"

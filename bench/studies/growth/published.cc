@@ -82,7 +82,7 @@ class PublishedRun {
             at.bits};
   }
 
-  // The reserve's bits a key less the rebuild's.
+  // The reserve's bits per key less the rebuild's.
   double Excess(size_t i) const { return reserve_.checkpoints[i].bits - rebuild_.checkpoints[i].bits; }
 
   Figures Reserve() const {
@@ -119,7 +119,7 @@ class PublishedRun {
         std::ranges::min(at_doublings), std::ranges::max(at_doublings), rebuild_.Least(kBits),
         rebuild_.Most(kBits), every.least_bits, every.most_bits);
     const std::string sawtooth = fmt::format(
-        "Rebuilds read back {{}} keys per key held, for most of the growth. We give the mean over the "
+        "Rebuilds make {{}} store reads per stored key, for most of the growth. We give the mean over the "
         "checkpoints; from 64 times the forecast on, they run from {:.2f} to {:.2f}.",
         std::ranges::min(std::span(at).subspan(kAt64x), {}, kReads).reads,
         std::ranges::max(std::span(at).subspan(kAt64x), {}, kReads).reads);
@@ -132,7 +132,7 @@ class PublishedRun {
              every.least_bits},
             {{"rebuild.reads-plateau", "1.85", sawtooth}, rebuild_.Mean(kReads)},
             {{"rebuild.reads-at-end", "1.34",
-              "Rebuilds at the target read back {} keys per key held, in the end"},
+              "Rebuilds at the target make {} store reads per stored key, in the end"},
              at.back().reads}};
   }
 
@@ -146,7 +146,7 @@ class PublishedRun {
         reserve_.every_key.mean_bits, rebuild_.every_key.mean_bits);
     return {
         {{"loose.reads-at-end", "0.45",
-          "Rebuilds at twice the target read back {} keys per key held, in the end"},
+          "Rebuilds at twice the target make {} store reads per stored key, in the end"},
          loose_.End().reads},
         Bits("loose.bits-at-end", "16.8", loose_.End()),
         {Strict(
@@ -158,10 +158,10 @@ class PublishedRun {
                 "key",
                 Claim::kAtMost),
          death_.End().bits},
-        {Strict(
-             "death.reads-at-end", "0.45",
-             "Rebuilding only when no fingerprint bit is left reads the least: at most {} keys per key held",
-             Claim::kAtMost),
+        {Strict("death.reads-at-end", "0.45",
+                "Rebuilding only when no fingerprint bit is left reads the least: at most {} store reads per "
+                "stored key",
+                Claim::kAtMost),
          death_.End().reads},
         Bits("stack.bits-at-64x", "36.4", stack_.checkpoints[kAt64x]),
         Bits("stack.bits-at-end", "23.1", stack_.End()),
@@ -177,7 +177,7 @@ class PublishedRun {
               "At 3 times the forecast, spare bits take {} bits per key more than rebuilds"},
              Excess(kAt3x)},
             {{"exchange.reads-at-3x", "0.93",
-              "At 3 times the forecast, rebuilds have read back {} keys per key held"},
+              "At 3 times the forecast, rebuilds have made {} store reads per stored key"},
              at[kAt3x].reads},
             {{"exchange.at-3x", "12.5", "At 3 times the forecast, each key read back saves {} bits"},
              Excess(kAt3x) / at[kAt3x].reads},
@@ -256,12 +256,18 @@ Records PublishedClaims(const Setting& setting, size_t seeds, Progress& progress
 Records PublishedPoints() {
   // The design, the multiple of the forecast, the false-positive rate, bits per key and reads per key.
   constexpr std::tuple<const char*, double, double, double, double> kPoints[] = {
-      {"reserve", 1, NAN, 38.9, NAN},    {"reserve", 4, NAN, 34.8, NAN},
-      {"reserve", 64, NAN, 26.6, NAN},   {"reserve", 1000, 0.0068, 18.9, NAN},
-      {"rebuild", 2.83, NAN, NAN, 0.93}, {"rebuild", 4, NAN, 18.4, NAN},
-      {"rebuild", 64, NAN, 18.4, NAN},   {"rebuild", 1000, 0.0068, 18.9, 1.34},
-      {"loose", 1000, NAN, 16.8, 0.45},  {"death", 1000, 0.112, NAN, NAN},
-      {"stack", 1, 0.005, NAN, NAN},     {"stack", 64, NAN, 36.4, NAN},
+      {"reserve", 1, NAN, 38.9, NAN},
+      {"reserve", 4, NAN, 34.8, NAN},
+      {"reserve", 64, NAN, 26.6, NAN},
+      {"reserve", 1000, 0.0068, 18.9, NAN},
+      {"rebuild", 2.83, NAN, NAN, 0.93},
+      {"rebuild", 4, NAN, 18.4, NAN},
+      {"rebuild", 64, NAN, 18.4, NAN},
+      {"rebuild", 1000, 0.0068, 18.9, 1.34},
+      {"rebuild at ceiling", 1000, NAN, 16.8, 0.45},
+      {"rebuild when full", 1000, 0.112, NAN, NAN},
+      {"stack", 1, 0.005, NAN, NAN},
+      {"stack", 64, NAN, 36.4, NAN},
       {"stack", 1000, 0.0106, 23.1, NAN}};
   Records records;
   for (const auto& [design, multiple, rate, bits, reads] : kPoints)

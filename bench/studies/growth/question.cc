@@ -22,7 +22,7 @@ GrownRow QuestionRow(const History& history) {
 std::string PriceText(const History& history, const History& reserve, const History& rebuild) {
   std::string text = fmt::format(
       "Of the rebuilds without a pause that were tried, {} is the least that finishes. Its false-positive "
-      "rate peaks at {:.3g}%, and it reads {:.2f} keys back per key held, against {:.2f} for rebuilds at "
+      "rate peaks at {:.3g}%, and it makes {:.2f} store reads per stored key, against {:.2f} for rebuilds at "
       "once.",
       history.Name(), 100 * history.every_key.peak_rate, history.End().reads, rebuild.End().reads);
   const double saving = reserve.MidGrowthBits() - rebuild.MidGrowthBits();

@@ -27,8 +27,8 @@ struct Setting {
 
   GrowthPlan Reserve() const { return Plan("reserve", GrowthPolicy::kReserve, 10, 1); }
   GrowthPlan OnRate() const { return Plan("rebuild", GrowthPolicy::kRebuild, 1, rate); }
-  GrowthPlan Loose() const { return Plan("loose", GrowthPolicy::kRebuild, 1, ceiling); }
-  GrowthPlan AtDeath() const { return Plan("death", GrowthPolicy::kRebuild, 0, 1); }
+  GrowthPlan Loose() const { return Plan("rebuild at ceiling", GrowthPolicy::kRebuild, 1, ceiling); }
+  GrowthPlan AtDeath() const { return Plan("rebuild when full", GrowthPolicy::kRebuild, 0, 1); }
   // With the shortest entries that keep the rate up to `keys` keys.
   GrowthPlan Aged(uint64_t keys) const;
   GrowthPlan Stack(StackLayers layers = StackLayers::kClassic) const;

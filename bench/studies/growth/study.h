@@ -25,7 +25,7 @@ Records PublishedPoints();
 GrownRow Grown(const char* table, const History& history);
 
 Trace TraceOf(const Filter& filter, Isa isa, Keys queries);
-// Traced lines a lookup: of both quotient blocks by load, and of both stacks by depth.
+// Traced lines per lookup: of both quotient blocks by load, and of both stacks by depth.
 Records LinesByLoad(const Setting& setting);
 Records LinesByDepth(const Setting& setting, Keys keys, Keys absent);
 // The mean of the first over absent keys, for a line block with these remainders at three-quarters load.

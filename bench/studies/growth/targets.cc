@@ -102,7 +102,7 @@ Records Targets(const Setting& setting, uint64_t most_keys, Progress& progress) 
   if (most_keys != kTargetKeys) Warn("--target-keys is below the size that the bounds were set for");
   Records records;
   for (const uint32_t r : {6, 16}) {
-    records.push_back(JudgeTarget(kTopic, fmt::format("lines a lookup at 3/4 load, r={}", r),
+    records.push_back(JudgeTarget(kTopic, fmt::format("lines per lookup at 3/4 load, r={}", r),
                                   LinesAtFullLoad(published, r), AtMost(1.1)));
   }
   AddStackTargets(published, few, {queries}, records);

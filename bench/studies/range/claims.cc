@@ -17,8 +17,8 @@ constexpr size_t kSmallest = 0;
 constexpr size_t kMiddle = 1;
 constexpr size_t kDeepest = 2;
 
-// Margins for "near": of a share; of a count or a choice; and, in transfers a query, of one level's cost and
-// of a difference over several levels.
+// Margins for "near": of a share; of a count or a choice; and, in transfers per query, of one level's cost
+// and of a difference over several levels.
 constexpr double kShareMargin = 0.03;
 constexpr double kNoMargin = 0;
 constexpr double kLevelMargin = 0.02;

@@ -46,7 +46,7 @@ void AddLevelTimes(std::span<const Split> splits, const RangeTimes& times, const
   }
 }
 
-// Returns the traced lines a query.
+// Returns the traced lines per query.
 Estimate AddLevelLines(const TimedLevel& level, const char* name, const RangeTimer& timer, Records& records) {
   const std::unique_ptr<RangeFilter> filter = RangeFilterBuilder(level.keys).Build(level.setting);
   if (!filter) throw BadInput("a level is too small for a filter; raise --keys");
@@ -62,7 +62,7 @@ Estimate AddLevelLines(const TimedLevel& level, const char* name, const RangeTim
   return lines.lines_traced;
 }
 
-// For each of kRangeLayouts, one filter of 64-bit keys at 16 bits a key, asked about ranges beside them.
+// For each of kRangeLayouts, one filter of 64-bit keys at 16 bits per key, asked about ranges beside them.
 RangeTimes TimeLayouts(const RangeExperiment& experiment, const RangeTimer& timer, Records& records) {
   const auto store = experiment.Filled(PresentKeys(experiment.Seed(), experiment.KeyCount()));
   const std::vector<uint64_t>& keys = store->Levels().back().keys;
@@ -113,7 +113,7 @@ Records LookupCostRecords(RangeExperiment& experiment, const RangeTimer& timer) 
   const Measurement& line = cold[kCacheLineSum].back();
   target("classic time over cache-line, out of cache, " + line.isa, TimeRatio(cold[kClassicSum].back(), line),
          AtLeast(2), line.noise);
-  target("cache-line lines a query in the worst level, traced", most_lines, AtMost(2));
+  target("cache-line lines per query in the worst level, traced", most_lines, AtMost(2));
   const double points = 100 / (splits[0].Total().unfiltered - splits[0].Total().perfect);
   target("points of the saving that cache-line gives up",
          Scaled(experiment.Full().ExtraTransfers(splits[1], splits[0]), points), AtMost(1));

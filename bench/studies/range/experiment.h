@@ -5,7 +5,7 @@
 
 namespace lb {
 
-inline constexpr double kPublishedBudget = 2;  // bits a key
+inline constexpr double kPublishedBudget = 2;  // bits per key
 inline constexpr std::array<double, 5> kFills = {0.125, 0.25, 0.5, 0.75, 1};
 // The full store's three levels.
 inline constexpr std::array<const char*, 3> kFullLevelNames = {"smallest", "middle", "deepest"};

@@ -86,15 +86,15 @@ Records OwnStoreRecords(const OwnStore& own, StoreFit& fit, RangeTimer timer) {
   const RangeCosts total = split.Total();
   std::string answer = "Every held-out query finds a key in every level, so no filter can save anything.";
   if (total.unfiltered != total.perfect && total.Saved() == 0) {
-    answer = fmt::format("At {:g} bits a key, no {} filter skips a level for any held-out query.",
+    answer = fmt::format("At {:g} bits per key, no {} filter skips a level for any held-out query.",
                          own.bits_per_key, LayoutName(own.layout));
   } else if (total.Saved() != 0) {
     answer = fmt::format(
-        "{} On held-out queries the fitted split saves {} transfers a query over the even one. With {:.2f} "
-        "bits a key, "
+        "{} On held-out queries the fitted split saves {} transfers per query over the even one. With {:.2f} "
+        "bits per key, "
         "the table's filters cut a query from {:.3f} to {:.3f} transfers, {:.1f}% of what perfect ones save, "
         "for about {:.0f} ns in cache.",
-        divide ? fmt::format("Divide the budget: {} bits a key, top level first.",
+        divide ? fmt::format("Divide the budget: {} bits per key, top level first.",
                              fmt::join(BitsByLevel(split), ", "))
                : "The even split will do.",
         IntervalText(gain), split.BitsPerKey(), total.unfiltered, total.filtered, 100 * total.Captured(), ns);

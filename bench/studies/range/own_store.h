@@ -5,7 +5,7 @@
 
 namespace lb {
 
-// At the grid's 16 bits a key, no level's filter passes the classic layout's limit of 2^32 bits.
+// At the grid's 16 bits per key, no level's filter passes the classic layout's limit of 2^32 bits.
 inline constexpr size_t kMostOwnKeys = 250'000'000;
 // The most that fitting holds at once: the keys, their levels while they merge, and lists of prefixes.
 inline constexpr double kOwnBytesPerKey = 72;

@@ -31,7 +31,7 @@ void RunRangeStudy(const RangeStudy& study, const std::function<void(Records)>& 
   }
   study.pin();
   if (study.timing) {
-    progress.Show("lines and nanoseconds a query");
+    progress.Show("lines and nanoseconds per query");
     sink(LookupCostRecords(experiment, study.timer));
     progress.Advance(3);
   }

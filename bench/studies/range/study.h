@@ -25,7 +25,7 @@ void RunRangeStudy(const RangeStudy& study, const std::function<void(Records)>& 
 // what its own, wider, lengths change.
 Records RangeClaimRecords(RangeExperiment& wider);
 
-// The essay's open question: can the levels' sizes alone set the division? A level gains `step` bits a key
+// The essay's open question: can the levels' sizes alone set the division? A level gains `step` bits per key
 // for each factor of 4 by which it is smaller. The best step captures most of the fitting queries' saving, on
 // average over both orders and the whole fill.
 inline constexpr std::array<double, 10> kSizeSteps = {0, 1, 2, 3, 4, 5, 6, 8, 12, 16};

@@ -35,7 +35,7 @@ Records CountedTables(SeededBuilds& builds);
 Records PublishedClaims(SeededBuilds& builds);
 // The open questions that counting can answer: a table, the predictions as claims, and a finding for each.
 Records OpenQuestions(SeededBuilds& builds);
-// Bits a block against lines a lookup, for all layouts.
+// Bits per block against lines per lookup, for all layouts.
 Records BitsAgainstLines(SeededBuilds& builds);
 // The published figures beside those.
 Records PublishedPoints();

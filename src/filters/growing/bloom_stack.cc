@@ -133,7 +133,7 @@ constexpr auto kStacked = []<size_t... kVariant>(std::index_sequence<kVariant...
 }
 (std::make_index_sequence<kKernels>());
 
-// The most keys a line for which k bits a key keep `rate`.
+// The most keys per line for which k bits per key keep `rate`.
 double MostLoad(double rate, int k) {
   const BlockRates rates(kLineBits, k);
   double low = 0.01;
@@ -154,7 +154,7 @@ LayerSize StackPlan::SizeOf(size_t layer) const {
   if (layers == StackLayers::kClassic) {
     return {static_cast<uint64_t>(std::ceil(keys * halvings / std::numbers::ln2)), static_cast<uint32_t>(k)};
   }
-  // Uneven blocks want fewer bits a key than the textbook's k.
+  // Uneven blocks want fewer bits per key than the textbook's k.
   int best = std::min(k, kMaxBlockK);
   double load = MostLoad(std::exp2(-halvings), best);
   for (; best > 1; --best) {

@@ -10,7 +10,7 @@ namespace lb {
 
 enum class Doubling : uint8_t {
   kAtOnce,
-  kSpread,  // about 64 slots an insert, while the old array goes on taking and answering everything
+  kSpread,  // about 64 slots per insert, while the old array goes on taking and answering everything
 };
 
 struct QuotientShape {

@@ -10,7 +10,7 @@ namespace lb {
 // paper's wide spans its rate is then only a mean, so narrow ones hold a few keys' worth of codes each.
 enum class GrafiteSpan { kWide, kNarrow, kBest };
 
-// Uses at most `bytes`, directory included. Null if those are too few: it needs over one bit a key.
+// Uses at most `bytes`, directory included. Null if those are too few: it needs over one bit per key.
 std::unique_ptr<RangeFilter> BuildGrafite(Keys keys, size_t bytes, Allocator& allocator,
                                           GrafiteSpan span = GrafiteSpan::kWide);
 

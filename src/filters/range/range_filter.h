@@ -17,7 +17,7 @@ class RangeFilter : public Filter {
     return RangeReference(key, key);
   }
 
-  // One byte a range, from the best instruction set.
+  // One byte per range, from the best instruction set.
   std::vector<uint8_t> MayHold(std::span<const Range> ranges) const {
     std::vector<uint8_t> answers(ranges.size());
     RangeLookups(BestIsa()).front().batch(View(), {AsKeys(ranges), answers.data()});

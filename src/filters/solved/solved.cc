@@ -15,7 +15,7 @@ namespace {
 // Even at a load of 2 each array takes nearly half of the keys that are left.
 constexpr size_t kMostSolvedArrays = 64;
 
-// Shape: the bits a fingerprint, then each array's lines and the sum of its thresholds.
+// Shape: the bits per fingerprint, then each array's lines and the sum of its thresholds.
 class SolvedFilter final : public Filter {
  public:
   SolvedFilter(std::span<const uint64_t> shape, Buffer lines)

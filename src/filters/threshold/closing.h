@@ -36,7 +36,7 @@ Thresholds Close(const SortedHashes& hashes, uint64_t blocks, const ClosingRule&
 // Close's other half, for the two builders that descend on a cost.
 Thresholds Balance(const SortedHashes& hashes, uint64_t blocks, const ClosingRule& rule);
 
-// What a rule does at some keys a block, from a small trial on keys of its own.
+// What a rule does at some keys per block, from a small trial on keys of its own.
 struct Pilot {
   double closed_share = 0;
   double share_error = 0;  // one standard deviation

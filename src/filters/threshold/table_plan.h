@@ -1,4 +1,4 @@
-// Lays a threshold table out: how many blocks a line serves, how wide its fields are, and where each value
+// Lays a threshold table out: how many blocks per line serves, how wide its fields are, and where each value
 // goes.
 #pragma once
 

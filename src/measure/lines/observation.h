@@ -19,7 +19,7 @@ struct Reading {
   Arrivals walk;
   Arrivals unasked;               // control: own lines, with no lookup made
   Arrivals walk_unasked;          // control: the counterparts of walks' lines, after plain lookups
-  std::array<double, 2> added{};  // untraced lines a lookup, but for `far`
+  std::array<double, 2> added{};  // untraced lines per lookup, but for `far`
   double far = NAN;               // those far from every traced line, if they can be told apart
 };
 
@@ -31,7 +31,7 @@ class Observer {
   virtual std::optional<Reading> Round() = 0;
 };
 
-// In lines a lookup; results/lines.h says what each is.
+// In lines per lookup; results/lines.h says what each is.
 struct Observation {
   std::string by;       // "pmu" or "probe"; empty if neither could
   std::string why_not;  // in that case

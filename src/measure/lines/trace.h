@@ -56,12 +56,12 @@ struct SplitLines {
 };
 
 struct Trace {
-  Estimate mean;                               // lines a lookup
+  Estimate mean;                               // lines per lookup
   Estimate walk;                               // those beyond `shortest`
   size_t shortest = 0;                         // but for the 1% of lookups whose lines may coincide
   std::array<std::vector<size_t>, 2> classes;  // the lookups of each LookupClass
   std::vector<double> shares;                  // shares[n] of the lookups read n lines
-  std::vector<double> by_region;               // lines a lookup
+  std::vector<double> by_region;               // lines per lookup
   double loads = 0;                            // a lookup, with repeats
   uint64_t strays = 0;                         // lines outside every region
   std::vector<LineRange> ranges;               // of the regions

@@ -75,8 +75,9 @@ std::vector<std::string> Canvas::Wrap(std::string_view text, double width) {
 
 void Canvas::Text(Spot at, std::string_view text, Anchor anchor, const char* colour, bool bold) {
   Take(texts_, CellsOfText(at, TextWidth(text), anchor));
-  body_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}" fill="{}"{}>{}</text>)", at.x,
-                       at.y + kFontSize / 3, std::array{"start", "middle", "end"}[anchor], colour,
+  body_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}" fill="{}"{}>{}</text>)"
+                       "\n",
+                       at.x, at.y + kFontSize / 3, std::array{"start", "middle", "end"}[anchor], colour,
                        bold ? R"( font-size="14" font-weight="bold")" : "", EscapeXml(text));
 }
 
@@ -99,7 +100,8 @@ void Canvas::Line(const std::vector<Spot>& spots, const char* colour, Stroke str
     if (i > 0 && stroke != kGrid) Take(shapes_, CellsAlong(spots[i - 1], spots[i]));
   }
   body_ += fmt::format(R"(" fill="none" stroke="{}"{}/>)", colour,
-                       std::array{"", "", R"( stroke-dasharray="4 3")", R"( stroke-width="1.6")"}[stroke]);
+                       std::array{"", "", R"( stroke-dasharray="4 3")", R"( stroke-width="1.6")",
+                                  R"( stroke-dasharray="1 2")", R"( stroke-width="4.4")"}[stroke]);
 }
 
 void Canvas::Marker(Spot at, Look look, bool hollow, std::string_view tip) {

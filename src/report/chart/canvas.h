@@ -15,7 +15,14 @@ struct Spot {
 class Canvas {
  public:
   enum Anchor : uint8_t { kStart, kMiddle, kEnd };
-  enum Stroke : uint8_t { kGrid, kThin, kDashed, kThick };  // text may lie over the grid alone
+  enum Stroke : uint8_t {
+    kGrid,
+    kThin,
+    kDashed,
+    kThick,
+    kDotted,
+    kWide
+  };  // text may lie over the grid alone
   static constexpr double kLineHeight = 17;
 
   explicit Canvas(double width) : width_(width) {}

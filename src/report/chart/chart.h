@@ -1,6 +1,7 @@
 // A chart as data. Nothing in this folder knows of timings.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,8 @@ struct Chart {
   double baseline = NAN;                              // a y to rule across, such as a ratio of 1
   bool frontier = false;                              // rings the points that no other beats on both axes
   bool detail = false;                                // the page folds it away
+  std::string panel;                                  // names it among several that are drawn on one scale
+  std::vector<double> reach;  // values that its y axis must cover, as that scale's ends
 
   // Leaves out a point that an axis cannot show, and says so.
   bool Add(const std::string& series_name, ChartPoint point);
@@ -50,5 +53,12 @@ struct Chart {
 
 // The points that no other is at or below on both axes, by rising x.
 std::vector<ChartPoint> Frontier(const Chart& chart);
+
+// The chart as small multiples on one scale, one for each name that `panel_of` gives a point.
+std::vector<Chart> Panels(const Chart& chart,
+                          const std::function<std::string(const ChartSeries&, const ChartPoint&)>& panel_of);
+
+// Nothing for an empty chart, and several for bars that would be too tall for a printed page.
+std::vector<Chart> FittingAPage(const Chart& chart);
 
 }  // namespace lb

@@ -15,9 +15,11 @@ namespace {
 
 constexpr double kEdge = 8;
 constexpr double kPlotHeight = 330;
+constexpr double kPanelHeight = 220;
 constexpr double kBarPitch = 16;
 // With more, the markers would hide the line.
 constexpr size_t kMostMarkers = 24;
+constexpr size_t kMostNamedLines = 8;
 
 std::string Tip(const std::string& series, const ChartPoint& point) {
   return fmt::format("{}: {}{}{}", series,
@@ -40,6 +42,7 @@ class Drawing {
       }
     }
     ys_.push_back(chart.baseline);
+    ys_.insert(ys_.end(), chart.reach.begin(), chart.reach.end());
     std::erase_if(ys_, [](double y) { return std::isnan(y); });
   }
 
@@ -50,7 +53,6 @@ class Drawing {
     top_ += 4;
     chart_.kind == Chart::kBars ? DrawBars() : DrawPlot();
     DrawLegend();
-    for (const std::string& text : unplaced_) DrawText(text, Canvas::kStart);
     return canvas_.Finish(chart_.title, top_ + kEdge);
   }
 
@@ -86,7 +88,9 @@ class Drawing {
   void DrawPlot() {
     DrawText(AxisLabel(chart_.y), Canvas::kStart);
     const double top = top_ + (chart_.marks.empty() ? 12 : 24);
-    const double bottom = top_ = top + kPlotHeight;
+    const double bottom = top_ = top + (chart_.panel.empty() ? kPlotHeight : kPanelHeight);
+    const double names = NamesWidth();
+    right_ -= names;
     const AxisScale x(chart_.x, xs_);
     const AxisScale y(chart_.y, ys_);
     for (const auto& [value, label] : y.ticks) left_ = std::max(left_, Canvas::TextWidth(label) + kEdge + 8);
@@ -115,13 +119,44 @@ class Drawing {
     }
     if (!steps.empty()) canvas_.Line(steps, kSoftInk, Canvas::kDashed);
     for (const ChartSeries& series : chart_.series) DrawSeries(series, place);
+    if (names != 0) NameLines(place, top, bottom);
+    std::vector<Spot> spots;
+    for (const ChartSeries& series : chart_.series)
+      std::ranges::transform(series.points, std::back_inserter(spots), place);
     for (const ChartSeries& series : chart_.series) {
       for (const ChartPoint& point : series.points) {
-        if (point.label.empty() || DrawLabel(place(point), point.label, top, bottom)) continue;
-        unplaced_.push_back(
-            fmt::format("At {}, {}: {}", Digits(point.x), Digits(point.y.value), point.label));
+        if (point.label.empty() || DrawLabel(place(point), point.label, spots, top, bottom)) continue;
+        unplaced_.emplace_back(
+            series.name, fmt::format("{} at {}, {}", point.label, Digits(point.x), Digits(point.y.value)));
       }
     }
+  }
+
+  // The room for naming a few lines at their ends, in place of a legend; 0 if they are to have one.
+  double NamesWidth() const {
+    double widest = 0;
+    for (const ChartSeries& series : chart_.series)
+      widest = std::max(widest, Canvas::TextWidth(series.name + series.remark) + 30);
+    return chart_.kind == Chart::kLines && chart_.series.size() <= kMostNamedLines && !published_ &&
+                   widest < 0.45 * width_
+               ? widest
+               : 0;
+  }
+
+  // In the order of the lines' ends, and as near to them as the others allow.
+  void NameLines(const auto& place, double top, double bottom) {
+    std::vector<std::pair<Spot, const ChartSeries*>> ends;
+    for (const ChartSeries& series : chart_.series) ends.emplace_back(place(series.points.back()), &series);
+    std::ranges::sort(ends, {}, [](const auto& end) { return end.first.y; });
+    double y = top - Canvas::kLineHeight;
+    for (size_t below = ends.size(); const auto& [end, series] : ends) {
+      y = std::min(std::max(end.y, y + Canvas::kLineHeight), bottom - 4 - --below * Canvas::kLineHeight);
+      const Look look = palette_.at(series->name);
+      canvas_.Line({end, {right_ + 18, y}}, series->reference ? kInk : look.colour, Canvas::kDotted);
+      if (!series->reference) canvas_.Marker({right_ + 18, y}, look, false);
+      canvas_.Text({right_ + 28, y}, series->name + series->remark, Canvas::kStart, kInk);
+    }
+    lines_named_ = true;
   }
 
   void DrawSeries(const ChartSeries& series, const auto& place) {
@@ -145,9 +180,10 @@ class Drawing {
     }
   }
 
-  // At the nearest clear place in the plot, with a line to its point.
-  bool DrawLabel(Spot point, const std::string& label, double top, double bottom) {
-    for (int distance = 14; distance < 150; distance += 12) {
+  // At the nearest clear place in the plot, with a line to its point that passes no other.
+  bool DrawLabel(Spot point, const std::string& label, const std::vector<Spot>& spots, double top,
+                 double bottom) {
+    for (int distance = 14; distance < 90; distance += 12) {
       for (const int turn : {0, 8, 1, -1, 7, -7, 2, -2, 6, -6, 3, -3, 5, -5, 4, -4}) {
         const double angle = turn * std::numbers::pi / 8;
         const auto out = [&](double by) {
@@ -158,7 +194,14 @@ class Drawing {
         const Spot at = {end.x + (leftward ? -3 : 3), end.y};
         const bool inside =
             at.y > top && at.y < bottom - 8 && at.x - leftward * Canvas::TextWidth(label) > left_;
-        if (!inside || canvas_.CrossesText(point, end)) continue;
+        const auto misleads = [&](Spot other) {
+          const double along =
+              std::clamp((other.x - point.x) * std::cos(angle) - (other.y - point.y) * std::sin(angle), 0.0,
+                         1.0 * distance);
+          return along > 2 &&
+                 std::hypot(other.x - out(along).x, other.y - out(along).y) < (along == distance ? 14 : 8);
+        };
+        if (!inside || canvas_.CrossesText(point, end) || std::ranges::any_of(spots, misleads)) continue;
         if (!canvas_.TextIfClear(at, label, leftward ? Canvas::kEnd : Canvas::kStart)) continue;
         canvas_.Line({out(5), end}, kSoftInk, Canvas::kThin);
         return true;
@@ -205,7 +248,9 @@ class Drawing {
     canvas_.Bar({std::min(root, end), middle - 5}, {std::abs(end - root), 10}, palette_.at(series),
                 point.published, Tip(series, point));
     if (point.y.low < point.y.high) {
-      canvas_.Line({{Across(scale, point.y.low), middle}, {high, middle}}, kInk, Canvas::kThick);
+      // On a strip of paper, since ink alone is faint against a dark bar.
+      for (const auto& [colour, stroke] : {std::pair{kPaper, Canvas::kWide}, {kInk, Canvas::kThick}})
+        canvas_.Line({{Across(scale, point.y.low), middle}, {high, middle}}, colour, stroke);
     }
     // std::lerp makes a number of NaN.
     const double baseline = std::isnan(chart_.baseline) ? NAN : Across(scale, chart_.baseline);
@@ -234,7 +279,7 @@ class Drawing {
     };
     for (const ChartSeries& series : chart_.series) {
       const auto names_it = [&](const ChartPoint& point) { return point.label.starts_with(series.name); };
-      if (std::ranges::all_of(series.points, names_it)) continue;
+      if (lines_named_ || std::ranges::all_of(series.points, names_it)) continue;
       const Spot key = entry(series.name + series.remark);
       if (series.reference) {
         canvas_.Line({{key.x - 9, key.y}, {key.x + 9, key.y}}, kInk, Canvas::kDashed);
@@ -242,6 +287,7 @@ class Drawing {
         draw_key(key, palette_.at(series.name), std::ranges::all_of(series.points, &ChartPoint::published));
       }
     }
+    for (const auto& [series, text] : unplaced_) draw_key(entry(text), palette_.at(series), false);
     if (published_)
       draw_key(entry("hollow: published"), {kSoftInk, palette_.at(chart_.series[0].name).marker}, true);
     if (chart_.frontier) canvas_.Ring(entry("no other point is both lower and further left"));
@@ -258,7 +304,9 @@ class Drawing {
   std::vector<double> xs_;
   std::vector<double> ys_;
   bool published_ = false;
-  std::vector<std::string> unplaced_;  // labels for which the plot had no room
+  bool lines_named_ = false;
+  std::vector<std::pair<std::string, std::string>>
+      unplaced_;  // the series and label of points that had no room for it
 };
 
 }  // namespace

@@ -78,7 +78,7 @@ std::string SettingText(const ComparedRow& row) {
   if (row.advised)
     return fmt::format("advice for {} keys", row.keys != 0 ? std::to_string(row.keys) : "growing");
   if (std::isnan(row.ns.value)) return fmt::format("lines, {} keys", row.keys);
-  return fmt::format("{}, {} bits a key, {}", SizeText(row), Digits(BitsAllowed(row)), ScenarioText(row));
+  return fmt::format("{}, {} bits per key, {}", SizeText(row), Digits(BitsAllowed(row)), ScenarioText(row));
 }
 
 Comparison Identified(const Match& match) {

@@ -10,7 +10,7 @@ namespace lb {
 inline constexpr double kSameWithin = 0.05;
 
 struct Comparison : ComparisonRow {
-  std::string setting;  // "512 KiB (L2), 16 bits a key, lookups in batches of 4096, 0% hits"
+  std::string setting;  // "512 KiB (L2), 16 bits per key, lookups in batches of 4096, 0% hits"
 
   // "sectored on avx2"
   std::string Name() const;

@@ -13,7 +13,7 @@ TimingRow AsAsked(ComparedRow row) {
   return row;
 }
 
-// `lines` has a size of its own, so its row is that of the same kernel with the nearest bits a key.
+// `lines` has a size of its own, so its row is that of the same kernel with the nearest bits per key.
 double TracedLinesOf(const TimingRow& timing, const std::vector<LinesRow>& lines) {
   double traced = NAN;
   double nearest = INFINITY;
