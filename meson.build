@@ -11,7 +11,10 @@ includes = include_directories('.', 'src')
 add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: 'cpp')
 
 # Code that is never inside a timed loop; it builds in half the time this way.
-cold_args = ['-O1']
+cold_args = get_option('b_sanitize') == 'none' ? ['-O1'] : ['-O0']
+
+# Builders, readers and the harness.
+warm_options = get_option('b_sanitize') == 'none' ? ['optimization=2'] : []
 
 hwy_dep = dependency('libhwy', include_type: 'system')
 fmt_dep = dependency('fmt', include_type: 'system')

@@ -4,12 +4,12 @@ absl_dep = dependency('absl_flat_hash_map', include_type: 'system', required: no
 bench_lib = static_library('bench',
   run_command(list_sources, 'survey', 'harness', 'workloads', 'advice', 'targets', check: true).stdout().split(),
   cpp_args: '-DNDEBUG',  # or Abseil's assertions would slow the join's baseline
-  override_options: ['optimization=2'],
+  override_options: warm_options,
   include_directories: includes,
   dependencies: [fmt_dep, benchmark_dep, absl_dep, measure_deps])
 studies_lib = static_library('studies',
   run_command(list_sources, 'studies', check: true).stdout().split(),
-  override_options: ['optimization=2'],
+  override_options: warm_options,
   include_directories: includes,
   dependencies: fmt_dep)
 bench_dep = declare_dependency(link_with: [studies_lib, bench_lib],

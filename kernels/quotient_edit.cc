@@ -1,4 +1,6 @@
 // Quotient inserts and deletes, and the sequential pass that doubles a table.
+#include <utility>
+
 #include "kernels/quotient.h"
 
 #undef HWY_TARGET_INCLUDE

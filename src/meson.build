@@ -2,7 +2,7 @@
 filters_lib = static_library('filters',
   run_command(list_sources, 'base', 'filters', 'stores', check: true).stdout().split(),
   'keys/generated.cc',
-  override_options: ['optimization=2'],
+  override_options: warm_options,
   include_directories: includes,
   dependencies: [fmt_dep, xxhash_dep])
 filters_dep = declare_dependency(
@@ -25,7 +25,7 @@ measure_deps = [
 ]
 measure_lib = static_library('measure',
   run_command(list_sources, 'measure', check: true).stdout().split(),
-  override_options: ['optimization=2'],
+  override_options: warm_options,
   include_directories: includes,
   dependencies: [fmt_dep, measure_deps])
 measure_dep = declare_dependency(link_with: [measure_lib, report_lib], dependencies: [keys_dep, measure_deps])
@@ -34,7 +34,7 @@ subdir('linebench')
 
 plugins_lib = static_library('plugins',
   run_command(list_sources, 'plugins', check: true).stdout().split(),
-  override_options: ['optimization=2'],
+  override_options: warm_options,
   include_directories: includes,
   dependencies: fmt_dep)
 plugins_dep = declare_dependency(link_with: plugins_lib, dependencies: [filters_dep, dependency('dl')])

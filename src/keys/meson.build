@@ -1,6 +1,6 @@
 # Apart, so that the public library can hash bytes without linking the readers of users' files.
 byte_hash_lib = static_library('byte_hash', 'hash.cc',
-  override_options: ['optimization=2'],
+  override_options: warm_options,
   include_directories: includes,
   dependencies: xxhash_dep)
 
@@ -13,7 +13,7 @@ reader_deps = [
 ]
 keys_lib = static_library('keys',
   run_command(list_sources, '.', '!', '-name', 'generated.cc', '!', '-name', 'hash.cc', check: true).stdout().split(),
-  override_options: ['optimization=2'],
+  override_options: warm_options,
   include_directories: includes,
   dependencies: [fmt_dep, reader_deps])
 keys_dep = declare_dependency(link_with: [keys_lib, byte_hash_lib], dependencies: [filters_dep, reader_deps])

@@ -1,7 +1,7 @@
 # As an archive too, so that the command can time the library's calls and still run without it.
 library_lib = static_library('library',
   run_command(list_sources, '.', '!', '-name', 'own_fmt.cc', check: true).stdout().split(),
-  override_options: ['optimization=2'],
+  override_options: warm_options,
   dependencies: filters_dep)
 static_library_dep = declare_dependency(link_with: [library_lib, byte_hash_lib], dependencies: filters_dep)
 

@@ -62,7 +62,7 @@ std::string QuestionOf(const NamedRun& run) {
   }
   const std::vector<AdviceRow> advised = All<AdviceRow>(run.results->records);
   for (const Question& asked : All<Question>(run.results->records)) {
-    const std::string_view workload = advised.empty() ? "" : advised.front().workload;
+    const std::string workload = advised.empty() ? "" : advised.front().workload;
     const std::string use = fmt::format("{} keys{}", asked.keys,
                                         asked.growth > 0               ? " that may grow"
                                         : workload.starts_with("lsm")  ? " in an LSM store"

@@ -227,7 +227,8 @@ TEST_CASE("the C interface does the same, and fails by its results") {
   CHECK(linebench_kind(loaded.get()) == LINEBENCH_HASHES);
   CHECK(linebench_predicted_rate(loaded.get()) == LoadText(saved).PredictedRate());
   char design[7];
-  CHECK(linebench_design_of(loaded.get(), design, sizeof(design)) == std::strlen("cuckoo:bits=16,layout=buckets"));
+  CHECK(linebench_design_of(loaded.get(), design, sizeof(design)) ==
+        std::strlen("cuckoo:bits=16,layout=buckets"));
   CHECK(std::string(design) == "cuckoo");
 
   size_t size = 0;

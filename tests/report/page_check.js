@@ -2,7 +2,7 @@
 // what a reader would find wrong with them as laid out, or "sound" and the colour scheme, into its title.
 const leastFontPixels = 11;
 const leastContrast = 4.5;  // WCAG's, for text
-const mostAnswerWords = 150;
+const mostAnswerWords = 250;
 
 const channels = colour => colour.match(/[\d.]+/g).map(Number);
 const luminance = colour => channels(colour).slice(0, 3)

@@ -116,10 +116,10 @@ std::vector<std::byte> StoredBytes(const linebench::Filter& filter, Container co
 
 // --filter, or "" if the choice is ours. An engine's bytes fix the design.
 std::string ReadDesign(const Arguments& arguments, Container container) {
-  const std::string given = arguments.Text("--filter");
-  const std::string fixed = container == Container::kParquet   ? "split-block"
-                            : container == Container::kRocksDb ? "rocksdb"
-                                                               : "";
+  std::string given = arguments.Text("--filter");
+  std::string fixed = container == Container::kParquet   ? "split-block"
+                      : container == Container::kRocksDb ? "rocksdb"
+                                                         : "";
   if (given.empty()) return fixed;
   if (const std::string& name = ParseFilter(given).design->name; fixed.empty() || name == fixed) return given;
   throw BadInput(fmt::format("--as {} holds only a {} filter", arguments.Text("--as"), fixed));

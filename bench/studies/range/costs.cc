@@ -36,8 +36,8 @@ void AddLevelTimes(std::span<const Split> splits, const RangeTimes& times, const
   for (size_t at = 0; at < times.size(); ++at) {
     const Split& split = splits[at / kTimedLevelNames.size()];
     const size_t level = at % kTimedLevelNames.size();
-    for (size_t isa = 0; isa < times[at].size(); ++isa) {
-      StudyTiming row = {times[at][isa], kRangeTopic, "times", kTimedLevelNames[level]};
+    for (const Measurement& time : times[at]) {
+      StudyTiming row = {time, kRangeTopic, "times", kTimedLevelNames[level]};
       std::tie(row.filter, row.level) = std::pair(LayoutName(split.levels[0].setting.layout), where);
       row.transfers_saved = (level == kClassicSum ? split.Total() : split.levels[level].costs).Saved();
       row.break_even = Scaled(row.ns, 1 / row.transfers_saved);

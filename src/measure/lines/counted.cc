@@ -136,8 +136,8 @@ class FillCounter final : public Observer {
     warming_.plain();
     chosen.dry();
     for (const Line& line : again) LoadByte(reinterpret_cast<const uint8_t*>(&line));
-    // Not by the lookups, which would also warm what is theirs alone. The line after each is warmed too, or a walk
-    // that goes too far would pass for a part of the window's cost.
+    // Not by the lookups, which would also warm what is theirs alone. The line after each is warmed too, or a
+    // walk that goes too far would pass for a part of the window's cost.
     for (const auto* lines : {&chosen.own, &chosen.walk}) {
       for (const Line line : *lines) {
         const bool has_next = RangeOf(line + 1, trace_.ranges) != trace_.ranges.size();
