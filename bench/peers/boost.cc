@@ -46,11 +46,12 @@ struct Layout {
   using Filter = bloom::filter<uint64_t, kBlocks, Block, kStride, Hash, HostAllocator>;
   static constexpr uint32_t kK = kBlocks * Block::k;
 
-  // The last block is loaded whole even where only part of it is used.
-  static constexpr size_t kUnused =
-      sizeof(typename Block::value_type) - bloom::detail::used_value_size<Block>::value;
+  // Boost would round up to a whole stride, and loads the last block whole even where only part of it is
+  // used.
   static size_t Bits(const linebench_request& request) {
-    return (request.budget_bytes / kLine * kLine - kUnused) * 8;
+    constexpr size_t kStep = Filter<SuppliedHash>::stride;
+    const size_t last = request.budget_bytes / kLine * kLine - sizeof(typename Block::value_type);
+    return (last / kStep * kStep + bloom::detail::used_value_size<Block>::value) * 8;
   }
   static double Rate(const linebench_request& request) {
     return Filter<SuppliedHash>::fpr_for(request.expected_keys, Bits(request));

@@ -36,7 +36,7 @@ TEST_CASE_FIXTURE(Experiments, "an experiment file repeats its run from anywhere
   const Outcome again =
       Linebench(fmt::format("--config {} --out {}", dir.Path("first/experiment.toml"), dir.Path("second")));
   REQUIRE_MESSAGE(again.status == 0, again.err);
-  CHECK(again.out.starts_with("linebench run on "));
+  CHECK(again.out.starts_with("How fast are lookups in "));
   CHECK_FALSE(Mentions(again.err, "has changed"));
   CHECK_FALSE(Mentions(again.err, "does not apply"));
   CHECK(Untimed(Result("second")) == Untimed(Result("first")));

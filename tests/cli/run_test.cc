@@ -140,7 +140,7 @@ TEST_CASE("a wrong call gets one line that names the cause") {
       {"run --filter blocked:size=3", "no parameter 'size'"},
       {"run --filter blocked:block=100", "64|128|256|512"},
       {"run --filter floor --op build", "no build"},
-      {"run --filter fuse --keys 100k --bits-per-key 2", "fuse"},
+      {"run --filter fuse --keys 100k --bits-per-key 1", "fuse"},
       {"run --isa avx9", "avx9"},
       {"run --isa " + lacking, "lacks " + lacking},
       {"run --size 12", "--size '12'"},

@@ -35,7 +35,7 @@ uint64_t CheckGrafite(uint64_t seed, size_t count, int width_bits, double bits_p
   for (const Range range : ranges) {
     if (range.low > range.high || range.high - range.low > 200) continue;
     // Narrow spans are so short that some of these ranges touch three, and those pass unread.
-    bool shares = view.hashed && (range.high >> view.span_bits) - (range.low >> view.span_bits) > 1;
+    bool shares = (range.high >> view.span_bits) - (range.low >> view.span_bits) > 1;
     for (uint64_t i = 0; i <= range.high - range.low; ++i)
       shares |= std::ranges::binary_search(codes, view.Code(range.low + i));
     wrong += filter->RangeReference(range.low, range.high) != shares;

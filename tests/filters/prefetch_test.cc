@@ -49,7 +49,7 @@ TEST_CASE("one-line filters prefetch each key's line once") {
 TEST_CASE(
     "repeated prefetches ask twice more for a key's own lines, in every design that takes batches of keys") {
   const std::vector<uint64_t> keys = PresentKeys(1, 20000);
-  const std::vector<uint64_t> queries = AbsentKeys(1, 203);
+  const std::vector<uint64_t> queries = AbsentKeys(1, 1003);
   for (const Design& design : Designs()) {
     if (design.own_isa || design.answers_ranges) continue;
     const auto filter = BuildFilter(design.name, {keys}, 1 << 16);
@@ -66,8 +66,8 @@ TEST_CASE(
         for (const auto& [key, lines] : once.lines) {
           const std::vector<uintptr_t>& more = again.lines[key];
           REQUIRE(std::set(more.begin(), more.end()) == std::set(lines.begin(), lines.end()));
-          // Those at a batch's ends are read too soon or too late.
-          if (key >= 80 && key < 128) REQUIRE(more.size() >= lines.size() + 2);
+          // Those at a batch's ends are read too soon or too late, and some kernels divide their batch.
+          if (key >= 592 && key < 640) REQUIRE(more.size() >= lines.size() + 2);
         }
       }
     }

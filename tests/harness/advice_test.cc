@@ -259,9 +259,8 @@ TEST_CASE("a join's answer is the gain, and the hit rate up to which a filter pa
   rows[1].tests_keys = false;
   rows[0].gain = Exact(3);
   rows[0].break_even = {0.61, 0.58, 0.63};
-  CheckSays(
-      Said(Costing(0), rows),
-      "the gain over no filter is 3×, without its build. It pays up to a hit rate of 61.0% [58.0, 63.0].");
+  CheckSays(Said(Costing(0), rows),
+            "the gain over no filter is 3×, without its build. It pays up to a hit rate of 61% [58, 63].");
   rows[0].break_even = {NAN, 0, 0.01};
   CheckSays(Said(Costing(0), rows), "It does not pay at a hit rate above 1%.");
 }

@@ -149,7 +149,7 @@ TEST_CASE("advise names the constraint that fails") {
   CheckRefused("advise --keys 1k --memory 1KiB --bits-per-key 8", "either sets the other");
   CheckRefused("advise --keys 1k --fpr 1% --baseline blocked", "give --bits-per-key or --memory");
   CheckRefused("advise --keys 1k --bits-per-key 4 --filter blocked --baseline fuse:bits=8",
-               "--baseline fuse needs");
+               "--baseline fuse:bits=8 needs");
   CheckRefused("advise --keys 500G --fpr 1%", "memory");
 }
 

@@ -47,6 +47,9 @@ class FakePerf : public PerfCalls {
       }
     }
   }
+  bool Counting() const {
+    return std::ranges::any_of(groups_, [](const auto& group) { return group.second.on; });
+  }
   int OpenNow() const { return open_now_; }
 
   int Open(const EventCode& event, int leader) override {

@@ -262,7 +262,11 @@ TEST_CASE(
   FakeMachine machine;
   const WalkBuffer buffer(1 << 20, Pages::k4k);
   LookupSet set = buffer.Lookups({2});
-  set.plain = [&](size_t /*first*/, size_t count) {
+  // A round counts each of its lookups in four windows, and the last is the one on warm lines.
+  std::map<size_t, int> windows;
+  bool in_rounds = true;
+  set.plain = [&](size_t first, size_t count) {
+    if (in_rounds && machine.perf.Counting() && ++windows[first] % 4 == 0) return;
     machine.perf.Happen(0x151, 3 * count);
     machine.perf.Happen(0x1f25, 5 * count);
   };
@@ -275,6 +279,7 @@ TEST_CASE(
   CHECK(ways[0][0].lines.value == doctest::Approx(3).epsilon(0.001));
   CHECK(ways[1][0].cache == "L2");
   CHECK(ways[1][0].lines.value == doctest::Approx(5).epsilon(0.001));
+  in_rounds = false;
   CHECK(CountSteadily(set, counters)["l1_fills"] == 2);
   CHECK(ObserveAtEachCache({&traced, 1}, counters, {.effort = kLittleEffort, .probe = true}).back()[0].by !=
         "pmu");

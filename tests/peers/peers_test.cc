@@ -72,7 +72,8 @@ TEST_CASE("each Boost layout fills its budget, holds its keys, and has about the
     for (const KeyForm form : {KeyForm::kRaw, KeyForm::kHashed}) {
       CAPTURE(design->name);
       const auto filter = BuildFilter(design->name, {held, form}, held.size());
-      CHECK(filter->Bytes() == held.size());
+      // A block need not divide the budget, and the largest is of 128 bytes.
+      CHECK(held.size() - filter->Bytes() < 128);
       CHECK(AgreedYeses(*filter, {held, form}) == held.size());
       const double expected = filter->PredictedRate().value() * absent.size();
       CHECK(std::abs(AgreedYeses(*filter, {absent, form}) / expected - 1) < 0.15);

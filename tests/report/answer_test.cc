@@ -39,8 +39,9 @@ TEST_CASE("over several sizes, a tie is not counted as a win") {
       timed.push_back(row);
     }
   }
-  CHECK(SpeedOf(timed).ends_with(
-      "a, whose false-positive rate is 0.1%, is fastest at 2 of 4 sizes, and too close to call at 1."));
+  CHECK(
+      SpeedOf(timed).ends_with("a, whose false-positive rate is 0.100% [0.098, 0.102], is fastest at 2 of 4 "
+                               "sizes, and too close to call at 1."));
 }
 
 TEST_CASE("a filter is picked for a rate only if its whole interval meets it") {
@@ -49,10 +50,11 @@ TEST_CASE("a filter is picked for a rate only if its whole interval meets it") {
   const Timings timed = {MadeUpRow("a", 1, 0.005), MadeUpRow("borderline", 2, 0.00099), exact,
                          MadeUpRow("d", 5.05, 0.0006, 0.03)};
   const Table table = PickTables(timed).at(0);
-  CHECK(table.rows.at(0).Text("any rate") == "a, 1 ns");
-  CHECK(table.rows.at(0).Text("at most 0.1%") == "c or d, 5 ns");
-  CHECK(Has(table.note, "No inserts: c."));
-  CHECK(Has(SpeedSentences(timed).at(1), "c cuts a's false positives from 0.5% to 0.05%, in 5×"));
+  CHECK(table.rows.at(0).Text("any false-positive rate") == "a: 1 ns on avx2");
+  CHECK(table.rows.at(0).Text("at most 0.1%") == "c or d: 5 ns on avx2");
+  CHECK(Has(table.note, "no inserts after their build: c."));
+  CHECK(Has(SpeedSentences(timed).at(1),
+            "c cuts a's false-positive rate from 0.50% [0.49, 0.51] to 0.050% [0.049, 0.051], and takes 5×"));
   CHECK(SpeedSentences({MadeUpRow("a", 1, 0.01), MadeUpRow("same", 2, 0.0099)}).at(1).empty());
 }
 
@@ -60,9 +62,9 @@ TEST_CASE("no filter is the pick in a join that is faster without one, but never
   TimingRow none = MadeUpRow("none", 1);
   none.tests_keys = false;
   TimingRow filter = MadeUpRow("a", 2);
-  CHECK(LeadersText(Leaders({none, filter})) == "a, 2 ns");
+  CHECK(LeadersText(Leaders({none, filter})) == "a: 2 ns on avx2");
   filter.gain = Exact(0.5);
-  CHECK(LeadersText(Leaders({none, filter})) == "no filter, 1 ns");
+  CHECK(LeadersText(Leaders({none, filter})) == "no filter: 1 ns on avx2");
 }
 
 TEST_CASE("the verdict on AVX-512 names the filters, and where it was not timed the report says why") {
@@ -172,7 +174,7 @@ TEST_CASE("machines are set side by side, by size or else by cache level") {
     row.level = level;
     const Section answer = AnswerOf({MadeUp({MadeUpRow("a", 3)}, "First"), MadeUp({row}, "Second")});
     if (answer.tables.empty()) return std::string();
-    CHECK(answer.tables[0].rows.at(0).Text("Second") == "b, 5 ns");
+    CHECK(answer.tables[0].rows.at(0).Text("Second") == "b: 5 ns on avx2");
     return answer.tables[0].rows.back().Text("at");
   };
   CHECK(shared(1, "L2") == "512 KiB");

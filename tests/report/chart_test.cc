@@ -35,7 +35,7 @@ TEST_CASE("rate against space needs a sweep, and has the limit and the lines per
   CHECK(chart.series[0].remark == " (2 lines)");
   CHECK(chart.series[1].points.at(0).y.value == 100.0 / 256);
   CHECK(chart.series[1].points.at(1).y.value == doctest::Approx(0.1));
-  CHECK(Has(SvgOf(chart), "false positives, % (log scale)"));
+  CHECK(Has(SvgOf(chart), "false-positive rate, % (log scale)"));
 }
 
 TEST_CASE("bars have a baseline only if the chart has one") {
@@ -62,7 +62,9 @@ TEST_CASE("no label is dropped, however many share a place") {
   Chart chart = {.kind = Chart::kPoints};
   for (int i = 0; i < 80; ++i) chart.Add("s", {1, {1}, "label-" + std::to_string(i)});
   const std::string svg = SvgOf(chart, kPhoneChartWidth);
-  for (const ChartPoint& point : chart.series[0].points) CHECK(Has(svg, point.label + "</text>"));
+  // One that finds no room goes under the plot, with its point's place.
+  for (const ChartPoint& point : chart.series[0].points)
+    CHECK((Has(svg, point.label + "</text>") || Has(svg, point.label + " at 1, 1</text>")));
 }
 
 TEST_CASE("an axis covers any values, with a few distinct ticks") {

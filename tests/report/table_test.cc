@@ -31,7 +31,7 @@ TEST_CASE("an interval is one cell, and a cell that a row lacks is blank") {
       TextColumns(Records{Record{}.Set("hit_rate", Estimate{0.5, 0.4, 0.6}), Record{}.Set("why", "no run")});
   REQUIRE(columns.size() == 2);
   CHECK(columns[0].heading == "hit rate");
-  CHECK(columns[0].cells == std::vector<std::string>{"50.0% [40.0, 60.0]", ""});
+  CHECK(columns[0].cells == std::vector<std::string>{"50% [40, 60]", ""});
   CHECK((columns[0].figures && !columns[1].figures));
 }
 

@@ -21,8 +21,8 @@ TEST_CASE("the growth study prices every design, and picks among those that keep
   std::map<std::string, StudyTiming> times;
   for (const GrownRow& row : All<GrownRow>(records)) costs[row.design] = row;
   for (const StudyTiming& row : All<StudyTiming>(records)) times[row.table + " of " + row.filter] = row;
-  for (const std::string design :
-       {"reserve", "rebuild", "loose", "death", "dual write c=2", "catch-up c=3", "stack", "stack blocked"}) {
+  for (const std::string design : {"reserve", "rebuild", "aged", "rebuild at ceiling", "rebuild when full",
+                                   "dual write c=2", "catch-up c=3", "stack", "stack blocked"}) {
     const GrownRow& row = costs.at(design);
     CHECK((row.allocated_bits > 0 && row.peak_bytes > 0 && row.p999_ns > 0 && row.pause_ns.value > 0));
     for (const char* op : {"lookups of ", "inserts of "})

@@ -62,6 +62,9 @@ int TargetsAction(const Arguments& arguments) {
   std::vector<TargetPlan> plans = ReadTargetPlans(arguments, source);
   std::vector<std::string> peer;
   for (const Design* design : LoadPeer(kBoostPeer)) peer.push_back(design->name);
+  // With our own k these two are faster than with their best, and as accurate as `split-block` and
+  // `sectored`.
+  if (!peer.empty()) peer.insert(peer.begin(), {"boost-fast32:k=8", "boost-fast64:k=8"});
   const auto with_peer = [](const TargetPlan& each, const std::vector<std::string>& names) {
     Plan plan = each.plan;
     if (each.against_peer) std::ranges::transform(names, std::back_inserter(plan.filters), ParseFilter);

@@ -60,6 +60,8 @@ configure_sanitized() {
   # UBSan's go, since ASan sees the stray load itself.
   flags+=(--param=asan-instrumentation-with-call-threshold=0)
   flags+=('-fno-sanitize=null,alignment,pointer-overflow,object-size,vptr')
+  # g++ -Og cannot inline through xxHash's function pointers, which xxHash otherwise demands.
+  flags+=(-DXXH_NO_INLINE_HINTS=1)
   CXX=g++ CC=gcc configure "$1" -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=g \
     -Dcpp_args="${flags[*]}" "${@:2}"
   export ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1

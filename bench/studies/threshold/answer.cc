@@ -42,19 +42,15 @@ std::vector<AdviceRow> ByTotal(std::span<const TimingRow> tables, double miss_ns
 // `times` are of one size.
 std::string RankText(std::span<const StudyTiming> times) {
   std::vector<std::string> parts;
-  std::string popcount =
-      "It was not timed both with and without VPOPCNTDQ, which takes avx512 and avx512-vpopcnt.";
+  std::string popcount = "VPOPCNTDQ's share was not timed.";
   for (const StudyTiming& row : times) {
     if (row.filter != kCompared[1]) continue;
     parts.push_back(fmt::format("{} on {}", RatioText(row.over_baseline), row.isa));
     if (row.speedup_over == IsaName(Isa::kAvx512))
-      popcount =
-          fmt::format("With VPOPCNTDQ it runs at {} its speed on plain AVX-512.", RatioText(row.speedup));
+      popcount = fmt::format("VPOPCNTDQ makes it {} as fast.", RatioText(row.speedup));
   }
-  return fmt::format(
-      "Every table but the plain one finds a threshold by its rank. At {}, that makes {} take {}, of the "
-      "plain table's time. {}",
-      SizeText(times[0]), kCompared[1], Listed(parts, parts.size()), popcount);
+  return fmt::format("At {}, finding a threshold by its rank makes {} take {}, of the plain table's time. {}",
+                     SizeText(times[0]), kCompared[1], Listed(parts, parts.size()), popcount);
 }
 
 // What each z's walks cost, beside what its smaller table saves.
@@ -100,14 +96,12 @@ void AddWalks(SeededBuilds& builds, uint64_t bytes, const TimingOptions& options
     return fmt::format("{} alone and {} in a batch", FigureText(one_walk(filter, "latency"), "ns"),
                        FigureText(one_walk(filter, "batch"), "ns"));
   };
-  records.push_back(
-      Finding{kTopic,
-              fmt::format("At z=1 and on cold lines, one walk over adjacent lines (carry) adds {}; one to a "
-                          "scattered line (overflow) adds {}. A lower z "
-                          "saves bits and walks more. At {} per false positive, by that estimate, {}.",
-                          cost(kCarry + "z=1"), cost(kOverflow + "z=1"), TimeText(options.miss_ns),
-                          fmt::join(limits, ", and ")),
-              kAnswerRole});
+  records.push_back(Finding{kTopic,
+                            fmt::format("At z=1, a walk to cold lines adds {} if they are adjacent (carry), "
+                                        "and {} if scattered (overflow). So at {} per false positive, {}.",
+                                        cost(kCarry + "z=1"), cost(kOverflow + "z=1"),
+                                        TimeText(options.miss_ns), fmt::join(limits, ", and ")),
+                            kAnswerRole});
 }
 
 }  // namespace
@@ -142,8 +136,7 @@ std::string BuyText(const TimingRow& other, const TimingRow& table) {
                                         : "is the better buy if a false positive costs more than about " +
                              TimeText(table.ns.value * ((AboveOne(time) ? time.value : time.high) - 1) /
                                       (table.fpr.value - other.fpr.value));
-  return fmt::format("{} {} {} (a false-positive rate of {}, in {} of the time)", other.filter, when,
-                     "at " + SizeText(other), RateText(other.fpr), RatioText(time));
+  return fmt::format("{} {}", other.filter, when);
 }
 
 Records TableAnswer(SeededBuilds& builds, std::span<const StudyTiming> times, const TimingOptions& options) {
@@ -182,14 +175,11 @@ Records TableAnswer(SeededBuilds& builds, std::span<const StudyTiming> times, co
       std::ranges::find(tables, ByTotal(tables, options.miss_ns)[0].filter, &TimingRow::filter) -
       tables.begin();
   std::vector<std::string> buys;
-  for (size_t i = tables.size(); i < large.size(); ++i) {
-    if (smallest != largest) buys.push_back(BuyText(small[i], small[pick]));
-    buys.push_back(BuyText(large[i], large[pick]));
-  }
+  for (const TimingRow& other : std::span(large).last(2)) buys.push_back(BuyText(other, large[pick]));
   const auto of_smallest = std::ranges::count(times, smallest, &TimingRow::budget_bytes);
   records.insert(records.end(), {Finding{kTopic, TakeText(tables, options.miss_ns), kAnswerRole},
                                  Finding{kTopic,
-                                         fmt::format("Against {}, in the same memory and with no table: {}.",
+                                         fmt::format("Against {} at that size, and with no table: {}.",
                                                      tables[pick].filter, fmt::join(buys, "; ")),
                                          kAnswerRole},
                                  Finding{kTopic, RankText(times.first(of_smallest)), kAnswerRole}});

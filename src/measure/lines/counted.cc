@@ -55,7 +55,8 @@ class FillCounter final : public Observer {
           arrived(kind == kWalkers ? walkers.walk : Counterparts(walkers, plain));
       const double traced = Count(reading.own[kind]) + (kind == kWalkers ? Count(reading.walk) : 0);
       // What the same lookups fill when their lines are warm is the window's own cost.
-      const double fills = Fills(chosen, chosen.plain, {}, kCold) - Fills(chosen, chosen.plain, {}, kWarm);
+      const double cold = Fills(chosen, chosen.plain, {}, kCold);
+      const double fills = cold - Fills(chosen, chosen.plain, {}, kWarm);
       reading.added[kind] = (fills - traced) / chosen.numbers.size();
     }
     const bool whole = !std::isnan(reading.added[kPlainLookups] + reading.added[kWalkers] + unasked);
