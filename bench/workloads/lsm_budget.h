@@ -20,8 +20,9 @@ struct LsmLevel {
   uint64_t all_files = files;
 };
 
-// The bits a key of each level, to a half, that minimise the sum of probes x rate within `bits_per_key` over
-// all. `rate` is of one file of a level, and NaN where it cannot be built. The even split, if none is better.
+// The bits per key of each level, to a half, that minimise the sum of probes x rate within `bits_per_key`
+// over all. `rate` is of one file of a level, and NaN where it cannot be built. The even split, if none is
+// better.
 std::vector<double> BestBitsByLevel(const std::vector<LsmLevel>& levels, double bits_per_key,
                                     const std::function<double(const LsmLevel&, double bits)>& rate);
 

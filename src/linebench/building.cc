@@ -143,7 +143,7 @@ class RateSearch {
     lowest_.reset();
     refusal_.clear();
     const auto meets = [&](uint64_t lines) { return Meets(build, lines); };
-    // The most is a line a key, and the least that any design needs.
+    // The most is a line per key, and the least that any design needs.
     if (const auto lines = LeastEnough(least, keys + 1024, least * step, slack, meets)) return *lines;
     throw BadInput(
         !lowest_ ? refusal_

@@ -18,7 +18,7 @@ class KeyStore {
   }
   void Admit(uint64_t count) { held_ += Coming(count).size(); }
 
-  // One read a key.
+  // One read per key.
   Keys Read(uint64_t first, uint64_t count) {
     if (first + count > held_) throw Failure("the store was asked for keys that it does not hold");
     reads_ += count;

@@ -1,4 +1,4 @@
-// Layouts whose accounting is wrong on purpose. Each claims one line a lookup, and those that walk one more
+// Layouts whose accounting is wrong on purpose. Each claims one line per lookup, and those that walk one more
 // for every 64th.
 #pragma once
 

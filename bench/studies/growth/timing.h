@@ -11,7 +11,7 @@ struct InsertRun {
   Keys keys;
 };
 
-// The time is the mean over a whole growth, one key a call, with its doublings, rebuilds and page faults.
+// The time is the mean over a whole growth, one key per call, with its doublings, rebuilds and page faults.
 struct InsertTimes : Measurement {
   // Of groups of inserts, in nanoseconds, one for each round.
   std::vector<double> p999;

@@ -22,7 +22,7 @@ inline const std::string kWorst = "threshold-worst:block=64";
 // size.
 inline constexpr double kBitsStep = 0.025;
 
-// A claim of bits a block is near within one step, and one of lines within 5% of its part above two. A step
+// A claim of bits per block is near within one step, and one of lines within 5% of its part above two. A step
 // would swallow a difference of two tables' bits, so that is near within a tenth of itself.
 Claim BitsClaim(Claim claim);
 Claim LinesClaim(Claim claim);
