@@ -58,7 +58,7 @@ CandidateSet FixedLoops(uint64_t bytes, Pages pages) {
   Workload loads = FixedLoop([memory, state = std::make_shared<uint64_t>(1)] {
     *state = RandomLoads(memory.data(), memory.size(), *state);
   });
-  loads.prepare = [memory] { Warm(Region{"", memory.data(), memory.size()}); };
+  loads.prepare = [memory] { Warm({Region{"", memory.data(), memory.size()}}); };
   loads.memory = {{memory.data(), memory.size()}};
   return {{FixedLoop(ChainOfProducts), FixedLoop(IndependentSums), loads}};
 }

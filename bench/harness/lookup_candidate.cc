@@ -32,9 +32,7 @@ Workload LoopWorkload(const LookupLoop& loop, const std::vector<const Filter*>& 
   // The last candidate has filled the caches with its own lines. Reading the filter brings back what fits,
   // and lookups then leave in each cache what they would over time.
   const auto prepare = [=] {
-    const auto warm = [&](size_t /*thread*/) {
-      for (const Filter* filter : filters) Warm(*filter);
-    };
+    const auto warm = [&](size_t /*thread*/) { Warm(filters); };
     if (filters.size() <= 1024) threads == 1 ? warm(0) : group->Run(warm);
     ask(warm_keys);
   };

@@ -160,8 +160,7 @@ struct LsmCase {
           std::make_shared<LsmReader>(runs, hasher, filters, isa, reads, keys, calls.batch, way);
       ReadTimes& learnt = times[{design, isa, way, kernel_alone}];
       const auto prepare = [=] {
-        for (const Filter* filter : std::span(filters).first(std::min<size_t>(filters.size(), 1024)))
-          Warm(*filter);
+        Warm(std::span(filters).first(std::min<size_t>(filters.size(), 1024)));
         reader->ReadNext(pass);
       };
       const auto check = [=, this, &reads, &learnt] {

@@ -122,14 +122,25 @@ BadInput NoSuchKernel(const Pins& pins, const std::vector<std::string>& names) {
       fmt::format("--kernel '{}' is not among its kernels: '{}'", pins.kernel, fmt::join(names, "', '")));
 }
 
-void Warm(const Region& region) {
-  if (region.data == nullptr || region.bytes > kMostWarmedBytes) return;
-  const volatile uint8_t* bytes = region.data;
-  for (size_t i = 0; i < region.bytes; i += kLineBytes) static_cast<void>(bytes[i] + 0);
+void Warm(std::vector<Region> regions) {
+  std::erase_if(regions,
+                [](const Region& region) { return !region.data || region.bytes > kMostWarmedBytes; });
+  size_t total = 0;
+  for (const Region& region : regions) total += region.bytes;
+  // A last cache may keep only part of what streams through it once. On Zen 5, lookups in 8 MiB take up to
+  // twice their lasting time after one pass, and reach it after four.
+  for (size_t pass = 1; pass == 1 || (pass <= 8 && pass * total <= kMostWarmedBytes); ++pass) {
+    for (const Region& region : regions) {
+      const volatile uint8_t* bytes = region.data;
+      for (size_t i = 0; i < region.bytes; i += kLineBytes) static_cast<void>(bytes[i] + 0);
+    }
+  }
 }
 
-void Warm(const Filter& filter) {
-  for (const Region& region : filter.Regions()) Warm(region);
+void Warm(std::span<const Filter* const> filters) {
+  std::vector<Region> regions;
+  for (const Filter* filter : filters) std::ranges::copy(filter->Regions(), std::back_inserter(regions));
+  Warm(std::move(regions));
 }
 
 Tuned Tune(const Filter& filter, const LookupKernels& kernels, Keys queries, size_t batch, const Pins& pins) {

@@ -34,10 +34,11 @@ struct Pins {
 // For a pinned kernel that is not among a filter's.
 BadInput NoSuchKernel(const Pins& pins, const std::vector<std::string>& names);
 
-// Reads every line of each region of up to 64 MiB. To read more would take longer than the timing that
-// follows.
-void Warm(const Region& region);
-void Warm(const Filter& filter);
+// Reads every line of each region of up to 64 MiB, and again while the sum stays within that. To read more
+// would take longer than the timing that follows.
+void Warm(std::vector<Region> regions);
+void Warm(std::span<const Filter* const> filters);
+inline void Warm(const Filter& filter) { Warm(filter.Regions()); }
 
 // Tries the filter's variants and prefetches in a knock-out, for some tens of milliseconds. Each try takes
 // the next slice of `queries`, so there should be enough of them not to stay in cache. Throws BadInput if no

@@ -135,7 +135,9 @@ Table SmallPickTable(std::vector<Timings> sets) {
       const Timings leaders = Leaders(rows, rate);
       line.Set(rate == 1 ? "any false-positive rate" : "at most " + Percent(rate), LeadersText(leaders));
       ties |= leaders.size() > 1;
-      if (!leaders.empty() && IsStatic(leaders[0])) fixed.insert(leaders[0].filter);
+      for (const TimingRow& leader : leaders) {
+        if (IsStatic(leader)) fixed.insert(leader.filter);
+      }
     }
   }
   if (ties) table.note += "Filters that are joined by \"or\" are too close to call. ";
