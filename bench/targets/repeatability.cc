@@ -76,10 +76,10 @@ Records GateTargets(int verdicts, const std::string& flags, Progress& progress) 
     }
     return failed;
   };
-  return {
-      Share("runs in which 10% more work fails a 5% gate", failures("slowed"), verdicts, AtLeast(95)),
-      Share("runs in which the same build passes it", verdicts - failures("steady"), verdicts, AtLeast(95)),
-      JudgeTarget(kRepeatTopic, "seconds of the longest of those runs", Exact(longest), AtMost(20))};
+  return {Share("runs in which 10% more work fails a 5% gate", failures("slowed"), verdicts, AtLeast(95)),
+          Share("runs in which the same build passes a 5% gate", verdicts - failures("steady"), verdicts,
+                AtLeast(95)),
+          JudgeTarget(kRepeatTopic, "seconds of the longest run of the gate", Exact(longest), AtMost(20))};
 }
 
 }  // namespace
@@ -111,10 +111,12 @@ Records AgreementTargets(const std::vector<Results>& runs) {
               reaches.size(), AtLeast(90)));
     const Estimate reach = Exact(Median(reaches).value);
     if (at_size[0].level == "L1" || at_size[0].level == "L2") {
-      records.push_back(JudgeTarget(kRepeatTopic, "their median reach at " + size + ", %", reach, AtMost(3)));
+      records.push_back(JudgeTarget(
+          kRepeatTopic, "median half-width of the ratios' intervals at " + size + ", %", reach, AtMost(3)));
     } else {
-      records.push_back(Finding{
-          kRepeatTopic, fmt::format("At {} the ratios' median reach is {}%.", size, Digits(reach.value, 2))});
+      records.push_back(
+          Finding{kRepeatTopic, fmt::format("At {} the median half-width of the ratios' intervals is {}%.",
+                                            size, Digits(reach.value, 2))});
     }
   }
   Comparisons all;

@@ -23,7 +23,7 @@ std::string_view LevelOf(uint64_t bytes, const CacheSizes& caches = CacheBytes()
 // One size well inside each cache, and one beyond the last.
 std::vector<uint64_t> LevelSizes(const CacheSizes& caches = CacheBytes());
 
-// The misses a lookup that a cache of this size would have if it kept the lines most recently used, and
+// The misses per lookup that a cache of this size would have if it kept the lines most recently used, and
 // each region's lines were read uniformly at the rates given. Che's approximation.
 double ExpectedMisses(const std::vector<Region>& regions, std::span<const double> lines_by_region,
                       uint64_t cache_bytes);

@@ -100,9 +100,8 @@ Table MainLinesTable(const LinesRows& rows) {
 Table WalksTable(const LinesRows& rows) {
   const Table table = {.title = "Walks: lines per lookup beyond the design's shortest lookup",
                        .note =
-                           "Confirmed: seen to arrive because of the walk. Unasked: those that arrive "
-                           "anyway, for a lookup that "
-                           "does not walk. Observed: all that the walks bring, with the prefetchers' lines."};
+                           "Confirmed: seen to arrive because of the walk. Seen without a walk: those that "
+                           "arrive anyway. Observed: all that the walks bring, with the prefetchers' lines."};
   return LinesTableOf(rows, table, [](const LinesRow& row, Record& cells) {
     const int decimals = DecimalsFor(row.walk_traced.value, 3);
     if (!Walks(row)) return false;
@@ -133,8 +132,8 @@ Table ControlsTable(const LinesRows& rows) {
   const Table table = {
       .title = "Observed lines beside their controls",
       .note =
-          "Control: the same for a loop that only reads as many lines. Unasked: traced lines that seemed to "
-          "arrive with no lookup made. Far: lines over 16 from any traced line, where the probe can tell.",
+          "Control: the same for a loop that only reads as many lines. Seen without a lookup: traced lines "
+          "that seemed to arrive anyway. Far: lines over 16 from any traced line, where the probe can tell.",
       .detail = true};
   return LinesTableOf(rows, table, [](const LinesRow& row, Record& cells) {
     cells.SetValue("observed", FixedInterval(row.lines_observed, 2))
@@ -149,7 +148,7 @@ Table ControlsTable(const LinesRows& rows) {
 Table MissesTable(const LinesRows& rows) {
   const std::string& status = rows[0].counts.status;
   const Table table = {
-      .title = "Misses a lookup in a steady stream: expected from the sizes, and counted",
+      .title = "Misses per lookup in a steady stream: expected from the sizes, and counted",
       .note = status == "pmu" || status.empty() ? "" : "Nothing was counted: " + status + ".",
       .detail = true};
   return LinesTableOf(rows, table, [](const LinesRow& row, Record& cells) {

@@ -202,7 +202,7 @@ std::string TablesSentence(const Timings& timed, const std::vector<LinesRow>& li
   const Timings& tables = sets[0];
   const TimingRow least = std::ranges::min(tables, {}, [](const TimingRow& row) { return row.fpr.value; });
   return fmt::format(
-      "Of the filters with a threshold table, {} is fastest at {}, with a false-positive rate of {}; the "
+      "Of the threshold filters, {} is fastest at {}, with a false-positive rate of {}; the "
       "slowest, {}, takes {} as long, and the lowest rate is {}. `linebench study threshold` says which to "
       "take.",
       tables[0].filter, SizeText(tables[0]), RateText(tables[0].fpr), tables.back().filter,

@@ -30,7 +30,7 @@ inline std::string Word(Accounting verdict) { return WordIn(kAccountingWords, st
   F(double, lines_far_small, kInLines, "lines_far, in a copy of 32 KiB") \
   F(uint64_t, bytes, kInBytes, "the filter's memory") \
   F(std::string, kernel, kAny, "the kernel's variant") \
-  F(double, l1_expected, kInLines, "L1 misses a lookup that the sizes predict") \
+  F(double, l1_expected, kInLines, "L1 misses per lookup that the sizes predict") \
   F(double, l2_expected, kInLines, "the same for L2") \
   F(double, l3_expected, kInLines, "the same for L3") \
   F(Counts, counts, kAmount.StoredAs("counters"), "pmu, or why there are no counts; the counts follow it") \

@@ -48,7 +48,7 @@ namespace lb {
   F(bool, tests_keys, kAny, "0 for a floor, which loads lines and tests nothing", true) \
   F(double, work_bytes_per_key, kAmount.In("bytes per key"), "a build's working memory") \
   F(std::vector<double>, samples, kInNs, "nanoseconds per operation, in each round of each trial in turn") \
-  F(double, l1_expected, kInLines, "L1 misses a lookup that the sizes predict") \
+  F(double, l1_expected, kInLines, "L1 misses per lookup that the sizes predict") \
   F(double, l2_expected, kInLines, "the same for L2") \
   F(double, l3_expected, kInLines, "the same for L3") \
   F(Counts, counts, kAmount.StoredAs("counters"), "pmu, or why there are no counts; the counts follow it") \
