@@ -162,7 +162,9 @@ Measurements TimeLookups(std::span<const BuiltFilter> filters, const BuiltFilter
   const auto candidate = [&](const BuiltFilter& built) {
     CheckAnswers(built.name, *built.filter, std::array{built.isa, BestIsa()}, built.held, queries);
     return Candidate(built.name, [&] {
-      return TunedLookups({.filter = built.name}, {built.filter}, built.isa, shared, {});
+      TimingRow row = {.filter = built.name};
+      row.op = "lookup";
+      return TunedLookups(row, {built.filter}, built.isa, shared, {});
     });
   };
   CandidateSet set = {.twin = candidate(twin), .dry_run = DryLookups(shared, {})};

@@ -136,7 +136,7 @@ void AddInserts(Records& records, const Counters& counters) {
   }
   for (const Measurement& time : Time(set, counters, kLongPasses)) {
     records.push_back(
-        JudgeTarget("library", "ns a single insert: " + time.filter, time.ns, AtMost(kMostInsertNs)));
+        JudgeTarget("library", "ns per single insert: " + time.filter, time.ns, AtMost(kMostInsertNs)));
   }
 }
 

@@ -83,7 +83,7 @@ typedef struct linebench_filter {
   size_t (*bytes)(const void* self);              /* all that the finished filter uses */
   void (*destroy)(void* self);                    /* optional; not called if `create` failed */
 
-  uint32_t k;            /* optional: bits set a key */
+  uint32_t k;            /* optional: bits set per key */
   double predicted_rate; /* optional: the false-positive rate that the design's model gives */
 
   /* After `finish`. One that fails, say because it is full, must keep the keys that it held. */

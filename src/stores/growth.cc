@@ -148,9 +148,9 @@ class Copying final : public Reserving {
         fmt::format("the old table reached its ceiling of {:g}% at {} keys", 100 * plan_.ceiling, last_);
     if (last_ == due_) return stop + ", before any key was copied; raise the ceiling";
     const uint64_t enough = (due_ + last_ - due_ - 1) / (last_ - due_) + (DualWrite() ? 0 : 1);
-    return fmt::format("{}, with {} still to copy{}; c={} would finish", stop,
-                       (DualWrite() ? due_ : last_) - cursor_,
-                       Gain() == 0 ? ", for one read an insert never gains on the newest key" : "", enough);
+    return fmt::format(
+        "{}, with {} still to copy{}; c={} would finish", stop, (DualWrite() ? due_ : last_) - cursor_,
+        Gain() == 0 ? ", since one read per insert never gains on the newest key" : "", enough);
   }
 
   std::unique_ptr<QuotientTable> next_;

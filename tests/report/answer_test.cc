@@ -53,6 +53,9 @@ TEST_CASE("a filter is picked for a rate only if its whole interval meets it") {
   CHECK(table.rows.at(0).Text("any false-positive rate") == "a: 1 ns on avx2");
   CHECK(table.rows.at(0).Text("at most 0.1%") == "c or d: 5 ns on avx2");
   CHECK(Has(table.note, "no inserts after their build: c."));
+  Timings both_static = timed;
+  both_static.back().abilities = "static";
+  CHECK(Has(PickTables(both_static).at(0).note, "no inserts after their build: c, d."));
   CHECK(Has(SpeedSentences(timed).at(1),
             "c cuts a's false-positive rate from 0.50% [0.49, 0.51] to 0.050% [0.049, 0.051], and takes 5×"));
   CHECK(SpeedSentences({MadeUpRow("a", 1, 0.01), MadeUpRow("same", 2, 0.0099)}).at(1).empty());

@@ -18,6 +18,7 @@ TEST_CASE("dear store reads rule rebuilds out, and every design advised on keeps
     CHECK(option.fpr_model <= 0.01);
     CHECK(std::abs(option.fpr.value / option.fpr_model - 1) < 0.3);
     CHECK(option.noise >= 0);
+    CHECK(option.op == "lookup");
   }
 }
 

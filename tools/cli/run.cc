@@ -64,6 +64,8 @@ std::vector<std::string> OneOfEachPeer() {
     if (design.own_isa && peers.insert(design.name.substr(0, design.name.find('-'))).second)
       names.push_back(design.name);
   }
+  // Its most accurate k is up to three times as slow as this one, which is `split-block`'s.
+  std::ranges::replace(names, std::string("boost-fast32"), std::string("boost-fast32:k=8"));
   return names;
 }
 

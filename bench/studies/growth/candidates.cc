@@ -32,7 +32,7 @@ void CheckQuestion(const Question& asked) {
                                kLeastRate, kMostRate));
 }
 
-// The loose rebuild and the rebuild at death are not among them: both let the rate pass its target.
+// Rebuilds at the ceiling and when full are not among them: both let the rate pass its target.
 std::vector<GrowthPlan> AdvisedDesigns(const Setting& setting, uint64_t keys,
                                        const std::vector<std::string>& only) {
   GrowthPlan reserve = setting.Reserve();

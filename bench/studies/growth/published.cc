@@ -75,10 +75,11 @@ class PublishedRun {
     return Grow(plan, {keys_}, {absent_}, detail);
   }
 
-  static Figures::value_type Bits(const std::string& id, const char* published, const Checkpoint& at) {
+  static Figures::value_type Bits(const std::string& id, const char* published, const Checkpoint& at,
+                                  const std::string& way = "") {
     return {{id, published,
              fmt::format("At {} keys, the way \"{}\" takes {{}} model bits per key", at.keys,
-                         id.substr(0, id.find('.')))},
+                         way.empty() ? id.substr(0, id.find('.')) : way)},
             at.bits};
   }
 
@@ -148,7 +149,7 @@ class PublishedRun {
         {{"loose.reads-at-end", "0.45",
           "Rebuilds at twice the target make {} store reads per stored key, in the end"},
          loose_.End().reads},
-        Bits("loose.bits-at-end", "16.8", loose_.End()),
+        Bits("loose.bits-at-end", "16.8", loose_.End(), "rebuild at ceiling"),
         {Strict(
              "death.doublings", "6",
              "Without spare bits, {} doublings use up the fingerprint. We do not count the one that fails."),

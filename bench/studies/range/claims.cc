@@ -205,10 +205,11 @@ class RangeFigures {
       const LevelOutcome held = BestAmong(
           full_, level, bits, [&](PrefixPair pair) { return kPublishedKeyBits - pair.*shift == length; });
       Add(id, std::to_string(length), kNoMargin, kPublishedKeyBits - best.setting.pair.*shift,
-          fmt::format("At {} bits per key, the {} level's best {} prefix has {{}} bits. On the first seed "
+          fmt::format("At {} {} per key, the {} level's best {} prefix has {{}} bits. On the first seed "
                       "our best captures {:.2f}%, and the published one {:.2f}%.",
-                      bits, kFullLevelNames[level], shift == &PrefixPair::fine_shift ? "fine" : "coarse",
-                      100 * best.costs.Captured(), 100 * held.costs.Captured()));
+                      bits, bits == 1 ? "bit" : "bits", kFullLevelNames[level],
+                      shift == &PrefixPair::fine_shift ? "fine" : "coarse", 100 * best.costs.Captured(),
+                      100 * held.costs.Captured()));
     };
     add("pair.deep", 20, kDeepest, 1, &PrefixPair::fine_shift);
     add("pair.deep.coarse", 12, kDeepest, 1, &PrefixPair::coarse_shift);
