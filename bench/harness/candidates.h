@@ -44,6 +44,8 @@ struct Calls {
 
 // All that the filters hold.
 ByteSpans MemoryOf(const std::vector<const Filter*>& filters);
+// A plug-in may keep memory that the harness cannot move to new pages.
+bool HidesMemory(const std::vector<const Filter*>& filters);
 
 // Tunes lookups of keys or ranges, each call going to the next of `filters`, and gives the finalists. The
 // very loop that is timed must answer as the best instruction set's first kernel does, so check that one with

@@ -28,7 +28,10 @@ Workload LoopWorkload(const LookupLoop& loop, const std::vector<const Filter*>& 
   const size_t pass_keys = (least + loop.step - 1) / loop.step * loop.step;
   size_t lines = 0;
   for (const Filter* filter : filters) lines += filter->Bytes() / kLineBytes;
-  const size_t warm_keys = std::clamp<size_t>(lines, 16384, loop.mode == Mode::kBatch ? 131072 : 32768);
+  // Only lookups can warm memory that linebench cannot see.
+  const size_t passes = HidesMemory(filters) ? 8 : 1;
+  const size_t warm_keys =
+      std::clamp<size_t>(passes * lines, 16384, passes * (loop.mode == Mode::kBatch ? 131072 : 32768));
   // The last candidate has filled the caches with its own lines. Reading the filter brings back what fits,
   // and lookups then leave in each cache what they would over time.
   const auto prepare = [=] {
@@ -84,6 +87,10 @@ ByteSpans MemoryOf(const std::vector<const Filter*>& filters) {
     }
   }
   return memory;
+}
+
+bool HidesMemory(const std::vector<const Filter*>& filters) {
+  return !filters.empty() && std::ranges::max(filters.front()->Memory(), {}, &Region::bytes).data == nullptr;
 }
 
 Variants TunedLookups(TimingRow row, const std::vector<const Filter*>& filters, Isa isa, Queries& queries,

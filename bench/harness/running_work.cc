@@ -86,7 +86,7 @@ void RunningWork::RunTrials(const std::function<void()>& after_each) {
     if (cases_[i].Finished()) continue;
     Show(fmt::format("timing {}, trial {}", inputs_->job->kind->op, cases_[i].Trials() + 1));
     for (BuiltDesign& built : built_) {
-      if (cases_[i].Trials() == 0 || work_.cases[i].builds || !HidesMemory(built)) continue;
+      if (cases_[i].Trials() == 0 || work_.cases[i].builds || !HidesMemory(built.Filters())) continue;
       Attempt(*built.spec, [&] { BuildParts(*inputs_, work_, built); });
     }
     cases_[i].RunTrial();

@@ -105,12 +105,6 @@ std::string SpellingAsBuilt(FilterSpec spec, std::span<const std::unique_ptr<Fil
   return FullSpelling(spec);
 }
 
-bool HidesMemory(const BuiltDesign& built) {
-  if (built.parts.empty()) return false;
-  const std::vector<Region> regions = built.parts.front()->Memory();
-  return std::ranges::max(regions, {}, &Region::bytes).data == nullptr;
-}
-
 std::vector<Part> BuildParts(const JobInputs& inputs, const Work& work, BuiltDesign& built) {
   const FilterSpec& spec = *built.spec;
   std::vector<Part> parts =
@@ -118,7 +112,7 @@ std::vector<Part> BuildParts(const JobInputs& inputs, const Work& work, BuiltDes
                   : std::vector<Part>{{inputs.Stored(inputs.AsBytes(spec)), inputs.Budget(spec)}};
   // With its pages present: an untouched page would be the kernel's shared zeros, and always in cache.
   Allocator allocator(inputs.plan.pages);
-  if (!HidesMemory(built)) allocator.Reserve(inputs.Budget(spec));
+  if (!HidesMemory(built.Filters())) allocator.Reserve(inputs.Budget(spec));
   std::vector<std::unique_ptr<Filter>> filters;
   filters.reserve(parts.size());
   for (const Part& part : parts) filters.push_back(spec.Build({part.keys, part.bytes, allocator}));

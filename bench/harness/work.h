@@ -77,8 +77,6 @@ struct Work {
   std::function<Records(std::vector<Measurements>&)> conclude;
 };
 
-// A plug-in may keep memory that the harness cannot move to new pages.
-bool HidesMemory(const BuiltDesign& built);
 // Builds the design's filters. Any earlier ones stay until the new ones stand, which so get other memory.
 std::vector<Part> BuildParts(const JobInputs& inputs, const Work& work, BuiltDesign& built);
 
