@@ -287,7 +287,7 @@ WorkloadKind LsmWorkload() {
       .op = "lookup",
       .name = "lsm",
       .summary =
-          "one filter a file; a read asks files in turn until one holds its key. Levels are written a/b/c",
+          "one filter per file; a read asks files in turn until one holds its key. Levels are written a/b/c",
       .parameters =
           {{"files", "300", "files, by level", {}, 1, kMostLsmFiles},
            {"keys", "10k", "keys per file, by level", {}, 1, 1 << 30},

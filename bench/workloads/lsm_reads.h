@@ -1,4 +1,4 @@
-// Reads of a log-structured store with one filter a file: their making, and the loop that serves them.
+// Reads of a log-structured store with one filter per file: their making, and the loop that serves them.
 #pragma once
 
 #include "bench/harness/work.h"

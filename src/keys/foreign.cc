@@ -17,7 +17,7 @@ struct Signature {
 
 constexpr const char* kTarAdvice =
     "is a tar archive; unpack it, or pipe in one member with tar -xOf ARCHIVE MEMBER";
-constexpr const char* kPickleAdvice = "is a Python pickle; load it, and write one key a line";
+constexpr const char* kPickleAdvice = "is a Python pickle; load it, and write one key per line";
 
 constexpr Signature kSignatures[] = {
     {"is a NumPy file; numpy.load(FILE).astype('<u8').tofile(NEW) makes an array of u64", "\x93NUMPY"},

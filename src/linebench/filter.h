@@ -106,8 +106,8 @@ class Filter {
 
   // False only if the key is not in the filter.
   bool MayContain(uint64_t key) const;
-  // The fast way: one answer a key, 1 for "maybe" and 0 for "no". A process's first batch for a layout and a
-  // size takes some milliseconds more, to time the kernels; an empty batch gets that done.
+  // The fast way: one answer per key, 1 for "maybe" and 0 for "no". A process's first batch for a layout and
+  // a size takes some milliseconds more, to time the kernels; an empty batch gets that done.
   void MayContain(std::span<const uint64_t> keys, std::span<uint8_t> answers) const;
   // The same as a selection vector: writes the places in `keys` of those that may be in the filter, in order,
   // and returns how many there are. `places` needs room for all the keys, and the rest of it is overwritten.
