@@ -1,6 +1,5 @@
 #include "bench/harness/harness.h"
 
-#include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include "base/progress.h"
 #include "base/units.h"
 #include "bench/harness/repeater.h"
+#include "measure/cache_control.h"
 #include "results/verdict.h"
 
 namespace lb {
@@ -18,14 +18,6 @@ namespace {
 constexpr int kLooks = 3;
 // Twins that surely differ by more than this show something that the trials do not vary.
 constexpr double kTwinTolerance = 0.01;
-
-// Where the stack lies differs from process to process, and can change the time of a kernel with large local
-// arrays by half. So each round has it somewhere else.
-[[gnu::noinline]] void WithStackMoved(Random& random, const std::function<void()>& work) {
-  constexpr size_t kMostBytes = 512 << 10;
-  benchmark::DoNotOptimize(__builtin_alloca(1 + random.Below(kMostBytes)));
-  work();
-}
 
 template <class Figure>
 std::vector<double> Column(const std::vector<Repetition>& repetitions, Figure figure) {

@@ -66,6 +66,12 @@ void FillL1() {
   for (size_t i = 0; i < others.size(); i += kLineBytes) LoadByte(&others[i]);
 }
 
+[[gnu::noinline]] void WithStackMoved(Random& random, const std::function<void()>& work) {
+  constexpr size_t kMostBytes = 512 << 10;
+  asm volatile("" : : "r"(__builtin_alloca(1 + random.Below(kMostBytes))) : "memory");
+  work();
+}
+
 uint32_t TimeLoad(Line line) {
   const uint8_t* address = AddressOf(line);
   const uint32_t start = Ticks();

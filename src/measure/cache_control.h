@@ -1,9 +1,11 @@
-// Evicting lines from every cache, and timing one load. Both touch only this process's memory.
+// Controlling what the caches hold, and timing one load. All of it touches only this process's memory.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
+#include "base/random.h"
 #include "kernels/kernel.h"
 
 namespace lb {
@@ -25,6 +27,11 @@ void EvictBytes(const void* address, size_t bytes);
 // Reads so many other lines that they take every way of L1. Intel counts replacements, which a fill into a
 // way left empty by an eviction need not be.
 void FillL1();
+
+// Where the stack lies differs from process to process. That decides which lines it competes with for L1's
+// sets, and can change the time of a kernel with large local arrays by half. So each round has it somewhere
+// else.
+void WithStackMoved(Random& random, const std::function<void()>& work);
 
 // How long one load from the line takes, the clock's own cost included, in the CPU's clock ticks.
 uint32_t TimeLoad(Line line);

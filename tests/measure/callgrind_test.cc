@@ -137,8 +137,8 @@ TEST_SUITE("under Callgrind" * doctest::skip()) {
       CHECK(row.walk_traced.value > 0);
       CHECK(row.walk_observed.value == doctest::Approx(row.walk_traced.value).scale(0).epsilon(0.1));
       CHECK(row.walk_confirmed.value == doctest::Approx(row.walk_traced.value).scale(0).epsilon(0.1));
-      // Callgrind has no prefetcher.
-      CHECK(std::abs(row.lines_added.value) < 0.1);
+      // Callgrind has no prefetcher, and one stray fill in each window would be 0.03.
+      CHECK(std::abs(row.lines_added.value) < 0.025);
       results.records.push_back(row);
 
       const std::vector<uint64_t> queries =

@@ -1,16 +1,34 @@
 #include "measure/lines/counted.h"
 
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <set>
+#include <tuple>
 
 #include "base/random.h"
 
 namespace lb {
 namespace {
 
-// Few enough that a window's lines, and what prefetchers add, all stay in L1.
 constexpr size_t kLookupsInWindow = 32;
-constexpr size_t kLinesInWindow = 128;
+constexpr size_t kTries = 4 * kLookupsInWindow;
+
+// How many of a window's lines, and of the line after each, fall in each of L1's sets. They may take three
+// ways, of eight or more. Beyond that they would evict each other and the kernel's stack, which costs a warm
+// window fills that a cold one does not pay.
+struct SetUse {
+  std::array<size_t, 64> lines = {};
+
+  SetUse With(std::span<const Line> more) const {
+    std::set<Line> warmed;
+    for (const Line line : more) warmed.insert({line, line + 1});
+    SetUse sum = *this;
+    for (const Line line : warmed) ++sum.lines[line % lines.size()];
+    return sum;
+  }
+  bool Fits() const { return std::ranges::max(lines) <= 3; }
+};
 
 // Some lookups of one class, whose lines are all different.
 struct ChosenLookups {
@@ -29,14 +47,26 @@ class FillCounter final : public Observer {
       : set_(set), trace_(trace), meter_(counters, column), random_(seed) {}
 
   std::optional<Reading> Round() override {
+    std::optional<Reading> reading;
+    WithStackMoved(random_, [&] { reading = ReadOnce(); });
+    return reading;
+  }
+
+ private:
+  enum Window : uint8_t { kCold, kWarm, kReadAgain };
+
+  std::optional<Reading> ReadOnce() {
     taken_.clear();
     const ChosenLookups walkers = Choose(kWalkers, kLookupsInWindow);
+    const std::vector<size_t> other = Choose(kPlainLookups, 1).numbers;
     const ChosenLookups plain = Choose(kPlainLookups, kLookupsInWindow);
-    // As many, since a longer batch uses more of the kernel's stack.
-    warming_ = Choose(kPlainLookups, kLookupsInWindow);
     size_t bytes = 0;
     for (const Region& region : set_.regions) bytes += region.bytes;
-    if (bytes < 16 * kLookupsInWindow * kLineBytes || warming_.numbers.empty()) return std::nullopt;
+    if (bytes < 16 * kLookupsInWindow * kLineBytes || other.empty() || plain.numbers.empty())
+      return std::nullopt;
+    // As many, since a longer batch uses more of the kernel's stack. All are one lookup, since the lines of
+    // more would overfill some of L1's sets in a warm window, and not in a cold one.
+    warming_ = CallsOf(std::vector(kLookupsInWindow, other.front())).first;
 
     Reading reading;
     const double unasked = FillsOfReading(plain, plain.dry, plain.own);
@@ -55,16 +85,14 @@ class FillCounter final : public Observer {
           arrived(kind == kWalkers ? walkers.walk : Counterparts(walkers, plain));
       const double traced = Count(reading.own[kind]) + (kind == kWalkers ? Count(reading.walk) : 0);
       // What the same lookups fill when their lines are warm is the window's own cost.
-      const double cold = Fills(chosen, chosen.plain, {}, kCold);
-      const double fills = cold - Fills(chosen, chosen.plain, {}, kWarm);
+      const std::vector<Line> none;
+      const double cold = Fills(chosen, chosen.plain, none, kCold);
+      const double fills = cold - Fills(chosen, chosen.plain, none, kWarm);
       reading.added[kind] = (fills - traced) / chosen.numbers.size();
     }
     const bool whole = !std::isnan(reading.added[kPlainLookups] + reading.added[kWalkers] + unasked);
     return whole ? std::optional(reading) : std::nullopt;
   }
-
- private:
-  enum Window : uint8_t { kCold, kWarm, kReadAgain };
 
   static double Count(const Arrivals& lines) { return lines.tried == 0 ? 0 : lines.share * lines.tried; }
 
@@ -77,28 +105,32 @@ class FillCounter final : public Observer {
   ChosenLookups Choose(LookupClass kind, size_t most) {
     const std::vector<size_t>& numbers = trace_.classes[kind];
     ChosenLookups chosen;
-    for (size_t tries = 0; !numbers.empty() && tries < 4 * most; ++tries) {
+    SetUse use;
+    for (size_t tries = 0; !numbers.empty() && chosen.numbers.size() < most && tries < kTries; ++tries) {
       const size_t lookup = numbers[random_.Below(numbers.size())];
       log_.Record(set_, lookup, 1);
       if (!std::ranges::all_of(log_.Of(0), [&](Line line) { return IsFree(line); })) continue;
+      const SetUse with = use.With(log_.Of(0));
+      if (!with.Fits() && !chosen.numbers.empty()) continue;
+      use = with;
       taken_.insert(log_.Of(0).begin(), log_.Of(0).end());
       chosen.numbers.push_back(lookup);
       const SplitLines& lines = chosen.lines.emplace_back(trace_.Split(log_.Of(0)));
       std::ranges::copy(lines.own, std::back_inserter(chosen.own));
       std::ranges::copy(lines.walk, std::back_inserter(chosen.walk));
-      if (chosen.numbers.size() == most || chosen.own.size() + chosen.walk.size() >= kLinesInWindow) break;
     }
-    if (set_.select) {
-      const LookupSet batch = set_.select(chosen.numbers);
-      chosen.plain = [call = batch.plain, count = batch.lookups] { call(0, count); };
-      chosen.dry = [call = batch.dry, count = batch.lookups] { call(0, count); };
-    } else {
-      chosen.plain = [this, each = chosen.numbers] {
-        for (const size_t lookup : each) set_.plain(lookup, 1);
-      };
-      chosen.dry = [] {};
-    }
+    std::tie(chosen.plain, chosen.dry) = CallsOf(chosen.numbers);
     return chosen;
+  }
+
+  // Those lookups, and their dry run.
+  std::pair<std::function<void()>, std::function<void()>> CallsOf(const std::vector<size_t>& numbers) const {
+    const auto each = [this, numbers] {
+      for (const size_t lookup : numbers) set_.plain(lookup, 1);
+    };
+    if (!set_.select) return {each, [] {}};
+    const LookupSet batch = set_.select(numbers);
+    return {std::bind_front(batch.plain, 0, batch.lookups), std::bind_front(batch.dry, 0, batch.lookups)};
   }
 
   std::vector<Line> Counterparts(const ChosenLookups& walkers, const ChosenLookups& plain) const {
@@ -125,7 +157,7 @@ class FillCounter final : public Observer {
                const std::vector<Line>& again, Window window) {
     std::vector<Line> cold = again;
     for (const auto* lines : {&chosen.own, &chosen.walk}) std::ranges::copy(*lines, std::back_inserter(cold));
-    const std::function<void()> work = [&] {
+    const auto work = [&] {
       lookups();
       AwaitPrefetches();
       for (const Line& line : again)
@@ -134,7 +166,7 @@ class FillCounter final : public Observer {
     };
     EvictAround(std::move(cold), trace_.ranges);
     FillL1();
-    warming_.plain();
+    warming_();
     chosen.dry();
     for (const Line& line : again) LoadByte(reinterpret_cast<const uint8_t*>(&line));
     // Not by the lookups, which would also warm what is theirs alone. The line after each is warmed too, or a
@@ -147,7 +179,8 @@ class FillCounter final : public Observer {
       }
     }
     AwaitPrefetches();
-    return meter_.Count(work).value_or(NAN);
+    // By reference: a copy on the heap would lie in one line for one window, and in two for the next.
+    return meter_.Count(std::cref(work)).value_or(NAN);
   }
 
   const LookupSet& set_;
@@ -156,7 +189,7 @@ class FillCounter final : public Observer {
   Random random_;
   LineLog log_;
   std::set<Line> taken_;
-  ChosenLookups warming_;
+  std::function<void()> warming_;
 };
 
 }  // namespace
