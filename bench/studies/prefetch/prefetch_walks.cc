@@ -52,6 +52,15 @@ class WalkTimer {
   }
 
  private:
+  // Even a large buffer keeps some lines and page tables in the last cache, and the fewer candidates read it,
+  // the fewer it keeps. Two random reads for each 4 KiB give every buffer what a steady stream would.
+  void Warm(const WalkBuffer& buffer) {
+    if (Bytes() == plan_.cached_bytes) return buffer.Warm();
+    const size_t reads = Bytes() / 2048;
+    buffer.Overlapped({}, next_ + kWalksInPass, reads, 16);
+    next_ += reads;
+  }
+
   Workload WorkOf(const WalkBuffer& buffer, TimedWalk timed) {
     const auto pass = [&buffer, timed, this] {
       next_ += kWalksInPass;
@@ -64,10 +73,7 @@ class WalkTimer {
                                                       : fmt::format("+{}", *timed.distance),
                     .budget_bytes = Bytes()},
             .ops = kWalksInPass,
-            .prepare =
-                [&buffer, cached = Bytes() == plan_.cached_bytes] {
-                  if (cached) buffer.Warm();
-                },
+            .prepare = [&buffer, this] { Warm(buffer); },
             .pass = [pass, this] { sum_ = pass(); },
             .check =
                 [&buffer, timed, this] {
