@@ -64,12 +64,17 @@ struct Entries {
     constexpr size_t kInFlight = 32;
     for (size_t first = 0; first < keys.values.size(); first += kInFlight) {
       const size_t count = std::min(kInFlight, keys.values.size() - first);
-      uint64_t hashes[kInFlight];
-      LB_KEEP_LOOP
-      for (size_t i = 0; i < count; ++i) {
-        const View& view = *static_cast<const View*>(views[first + i]);
-        hashes[i] = Hash(keys.values[first + i], keys.form);
-        if constexpr (requires { Steps::PrefetchFor(view, 0); }) Steps::PrefetchFor(view, hashes[i]);
+      const uint64_t* hashes = &keys.values[first];
+      uint64_t own[kInFlight];
+      if (keys.form != KeyForm::kHashed) {
+        LB_KEEP_LOOP
+        for (size_t i = 0; i < count; ++i) own[i] = Hash(hashes[i], keys.form);
+        hashes = own;
+      }
+      if constexpr (requires(View view) { Steps::PrefetchFor(view, 0); }) {
+        LB_KEEP_LOOP
+        for (size_t i = 0; i < count; ++i)
+          Steps::PrefetchFor(*static_cast<const View*>(views[first + i]), hashes[i]);
       }
       LB_KEEP_LOOP
       for (size_t i = 0; i < count; ++i)

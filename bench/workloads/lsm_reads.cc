@@ -101,6 +101,7 @@ LsmReader::LsmReader(std::vector<SortedRun> runs, const Design* design,
     const LookupKernel& kernel = kernels[std::min(way - std::min<size_t>(way, kByFile), kernels.size() - 1)];
     files_.push_back({filter->View(), kernel.batch, kernel.OneFor(form_)});
     pairs_.push_back(kernel.pairs);
+    one_layout_ &= kernel.pairs == pairs_.front();
   }
 }
 
@@ -113,12 +114,12 @@ void LsmReader::Ask(const SortedRun& sorted_run, size_t count) {
   uint8_t* const answers = answers_.data();
   if (way_ == kInPairs) {
     const void** const views = views_.data();
-    // A level's files nearly always share one layout, and so one call.
+    for (size_t i = 0; i < count; ++i) views[i] = files[run.FileAt(routes[i].position)].view;
+    const auto pairs_at = [&](size_t i) { return pairs_[run.FileAt(routes[i].position)]; };
     for (size_t first = 0, end = 0; first < count; first = end) {
-      const auto pairs = pairs_[run.FileAt(routes[first].position)];
-      for (size_t file = 0; end < count && pairs_[file = run.FileAt(routes[end].position)] == pairs; ++end)
-        __builtin_prefetch(views[end] = files[file].view);
-      pairs(views + first, {{hashes + first, end - first}, form_}, answers + first);
+      if (one_layout_) end = count;
+      while (end < count && pairs_at(end) == pairs_at(first)) ++end;
+      pairs_at(first)(views + first, {{hashes + first, end - first}, form_}, answers + first);
     }
     return;
   }
@@ -146,8 +147,10 @@ LsmReader::Tally LsmReader::Read(size_t first, size_t count) {
     size_t pending = batch;
     for (uint32_t run = 0; run < runs_.size() && pending > 0; ++run) {
       if (!files_.empty()) Ask(runs_[run], pending);
+      // Those before the first that can end here stay where they are.
       size_t kept = 0;
-      for (size_t i = 0; i < pending; ++i) {
+      for (; kept < pending && routes_[kept].holder != run; ++kept) tally.wasted += answers_[kept];
+      for (size_t i = kept; i < pending; ++i) {
         const int found = int{routes_[i].holder == run} & int{answers_[i] != 0};
         tally.wasted += answers_[i] - found;
         hashes_[kept] = hashes_[i];

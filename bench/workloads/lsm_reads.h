@@ -64,6 +64,7 @@ class LsmReader {
   std::vector<SortedRun> runs_;
   std::vector<LookupLoop::Target> files_;
   std::vector<decltype(LookupKernel::pairs)> pairs_;  // of each file
+  bool one_layout_ = true;                            // and so one call for all pairs, as nearly always
   const Design* design_;
   Isa isa_;
   LsmReads& reads_;
