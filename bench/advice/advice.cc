@@ -128,6 +128,7 @@ class Adviser {
   AdviceRows Time(const Plan& plan, const ShortList& list, const KeySource& source,
                   Records* others = nullptr) const {
     const Records records = RecordsOf(PlanFor(plan, list, question_.keys), source);
+    if (others != nullptr) WarnOfNotInlined(PlanFor(plan, list, question_.keys), records);
     AdviceRows rows = CandidatesIn(records, list, question_);
     if (question_.lookups_per_key > 0) TimeBuilds(rows, list, source);
     for (const Record& record : records) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/progress.h"
 #include "bench/harness/candidates.h"
 #include "bench/harness/checks.h"
 
@@ -98,14 +97,7 @@ Variants TunedLookups(TimingRow row, const std::vector<const Filter*>& filters, 
   constexpr size_t kTuningKeys = 16384;
   const Keys all = queries.All();
   const LookupKernels kernels = KernelsFor(*filters.front(), isa, all.form);
-  if (calls.mode == Mode::kInline && (kernels.front().inlined == nullptr || filters.size() != 1)) {
-    Warn(
-        fmt::format("--mode inline leaves out {}: it is for one split-block, sectored or blocked:block=64 "
-                    "filter of integers, "
-                    "or a plug-in's own loop",
-                    row.filter));
-    return {};
-  }
+  if (calls.mode == Mode::kInline && (kernels.front().inlined == nullptr || filters.size() != 1)) return {};
   std::vector<LookupLoop> loops;
   while (loops.size() < kernels.size())
     loops.emplace_back(LoopOf(filters, isa, loops.size(), all, calls)).narrow = queries.Narrowed();

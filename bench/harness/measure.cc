@@ -1,6 +1,7 @@
 #include "bench/harness/measure.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <chrono>
@@ -116,6 +117,23 @@ Measured Measure(Plan plan, const KeySource& source, const Counters& counters, P
   }
   rotation.MakeRoom(INFINITY);
   return {rotation.Results(), exclusions.status};
+}
+
+void WarnOfNotInlined(const Plan& plan, const Records& records) {
+  if (std::ranges::count(plan.modes, Mode::kInline) == 0) return;
+  std::vector<TimingRow> rows = All<TimingRow>(records);
+  std::erase_if(rows, [](const TimingRow& row) { return row.mode != ModeName(Mode::kInline); });
+  std::vector<std::string> absent;
+  for (const FilterSpec& spec : plan.filters) {
+    if (std::ranges::count(rows, spec.label, &TimingRow::filter) == 0) absent.push_back(spec.label);
+  }
+  if (absent.empty()) return;
+  const std::string said = fmt::format(
+      "--mode inline is for one split-block, sectored or blocked:block=64 filter of integers, or a "
+      "plug-in's own loop, so it leaves out {}",
+      fmt::join(absent, ", "));
+  if (records.empty()) throw BadInput(said);
+  Warn(said);
 }
 
 }  // namespace lb

@@ -17,4 +17,8 @@ struct Measured {
 Measured Measure(Plan plan, const KeySource& source, const Counters& counters, Progress& progress,
                  const std::function<void(Records)>& draft = {});
 
+// Names the filters that got no row in --mode inline, which only a built filter can tell. Throws BadInput if
+// nothing was timed.
+void WarnOfNotInlined(const Plan& plan, const Records& records);
+
 }  // namespace lb

@@ -84,7 +84,8 @@ struct Plan {
   std::optional<int> trials;                // by default, as many as a case's cost allows
   bool generates_absent = false;  // where the query file has too few absent keys to reach `rate_spread`
   Pins pins;
-  std::string baseline;  // the label of the filter whose time the others' are set against
+  std::string rival_kernel;  // optional: batches are also timed with this one pinned, in the same rounds
+  std::string baseline;      // the label of the filter whose time the others' are set against
   // Optional: whether a verdict on one case's rows is still unclear, which adds trials unless `trials` is
   // given.
   std::function<bool(const std::vector<TimingRow>&)> unclear;

@@ -68,6 +68,8 @@ std::vector<Calls> JobInputs::CallStyles(size_t batch, bool chains) const {
       for (const uint64_t length : plan.batches) styles.push_back({mode, length, nullptr, plan.pins});
     }
   }
+  for (size_t i = 0, count = styles.size(); i < count && !plan.rival_kernel.empty(); ++i)
+    styles.emplace_back(Calls(styles[i])).pins.kernel = plan.rival_kernel;
   return styles;
 }
 

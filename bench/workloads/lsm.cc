@@ -236,6 +236,7 @@ Work SplitWork(const JobInputs& inputs, const std::string& split, const std::str
     return Records(files->built.begin(), files->built.end());
   };
   for (const double hit_rate : inputs.HitRates()) {
+    std::vector<Scenario> scenarios;
     for (const Calls& calls : inputs.CallStyles(32, false)) {
       const auto reads = std::make_shared<LsmCase>(LsmCase{inputs, label, hit_rate, calls});
       const Scenario scenario = {
@@ -246,8 +247,9 @@ Work SplitWork(const JobInputs& inputs, const std::string& split, const std::str
           {"none", [reads] { return reads->VariantsOf(nullptr, reads->inputs.plan.isas.back()); }},
           {},
           [reads](const BuiltDesign& design, Isa isa) { return reads->VariantsOf(&design, isa, true); }};
-      work.cases.push_back({{scenario}});
+      scenarios.push_back(scenario);
     }
+    if (!scenarios.empty()) work.cases.push_back({scenarios});
   }
   return work;
 }

@@ -34,6 +34,14 @@ TEST_CASE("inline mode times the filters that have an inline view, with their ba
   REQUIRE(rows.size() == 3);
   CHECK(rows[2].Text("mode") == "inline");
   CHECK(rows[2].Get("positives") == rows[0].Get("positives"));
+  for (const char* command : {"run", "advise --bits-per-key 16"}) {
+    const std::string inlined = fmt::format(
+        "{} --keys 20k --isa best --mode inline --trials 1 --repetitions 1 --filter blocked", command);
+    CheckRefused(inlined, "leaves out blocked");
+    const Outcome some = Linebench(inlined + " --filter sectored");
+    CHECK(some.status == 0);
+    CHECK(some.err.find("leaves out blocked\n") != std::string::npos);
+  }
 }
 
 TEST_CASE("string keys are timed with each design's own hash, and 32-bit keys in batches of their own type") {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bench/harness/measure.h"
 #include "bench/harness/running_work.h"
 #include "bench/workloads/join.h"
 #include "bench/workloads/lsm_budget.h"
@@ -71,6 +72,32 @@ TEST_CASE("an lsm read wastes its probes times the rate, and stops at its key") 
   CHECK(rows[1].wasted_reads.value == 5);
   // A key is in any of the five runs, so two come before its own.
   CHECK(std::abs(rows[3].wasted_reads.value - 2) < 0.01);
+}
+
+TEST_CASE(
+    "a rival kernel serves the same reads in the same rounds, whether or not the levels share a layout") {
+  for (const char* bits : {"24/24", "24/14"}) {
+    CAPTURE(bits);
+    const Plan plan = {
+        .filters = {ParseFilter("fuse")},
+        .isas = {BestIsa()},
+        .jobs = ParseJobs("--workload", std::string("lsm:files=4/4,keys=2k,probes=2/2,bits=") + bits),
+        .hit_rates = {0.5},
+        .repetitions = 1,
+        .rate_spread = 1e9,
+        .trials = 2,
+        .pins = {"pairs"},
+        .rival_kernel = "single calls"};
+    Progress progress(1);
+    std::vector<TimingRow> rows = All<TimingRow>(Measure(plan, KeySource({}), Counters(), progress).records);
+    std::erase_if(rows, [](const TimingRow& row) { return !row.tests_keys; });
+    REQUIRE(rows.size() == 2);
+    CHECK(rows[0].kernel == "pairs");
+    CHECK(rows[1].kernel == "single calls");
+    CHECK(rows[0].wasted_reads.value == rows[1].wasted_reads.value);
+    // Each case times the fixed loops once.
+    CHECK(rows[0].reference_ns == rows[1].reference_ns);
+  }
 }
 
 TEST_CASE("the best split of a budget wastes fewer reads than the even one, in no more memory") {

@@ -124,6 +124,7 @@ int Run(const Arguments& arguments, bool with_lines) {
     Progress progress(PlanCost(plan));
     status = AddTimings(plan, source, counters, progress, output);
   }
+  if (status == 0) WarnOfNotInlined(plan, output.Records());
   if (output.Records().empty()) return status;
   // The user did not ask for a default filter that does not fit, so its warning is enough.
   if (status == 2 && !arguments.Given("--filter")) status = 0;

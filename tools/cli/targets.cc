@@ -7,6 +7,7 @@
 
 #include "bench/studies/range/study.h"
 #include "bench/targets/library.h"
+#include "bench/targets/pairs.h"
 #include "bench/targets/repeatability.h"
 #include "filters/registry.h"
 #include "measure/counters/counters.h"
@@ -23,15 +24,21 @@ struct TargetPlan {
   bool against_peer = false;
 };
 
+Plan BasePlan(const Arguments& arguments) {
+  Plan base = {.pages = ReadPages(arguments)};
+  if (arguments.Given("--quick")) base.trials = 6;
+  ReadSchedule(arguments, base);
+  return base;
+}
+
 std::vector<TargetPlan> ReadTargetPlans(const Arguments& arguments, const KeySource& source) {
   const std::vector<Scale> scales = ReadScales(arguments, source);
   if (scales.size() != 2 || scales[0].bytes >= scales[1].bytes) {
     throw BadInput("--size takes two sizes here: one in cache, then a larger one");
   }
+  Plan base = BasePlan(arguments);
   // Rates decide which of Boost's variants are rivals, to within 3%.
-  Plan base = {.pages = ReadPages(arguments), .rate_spread = 0.01};
-  if (arguments.Given("--quick")) base.trials = 6;
-  ReadSchedule(arguments, base);
+  base.rate_spread = 0.01;
   std::vector<TargetPlan> plans;
   std::vector<FilterSpec> large_builds;
   for (const std::vector<SpeedTarget>& targets : TargetsByPlan(SpeedTargets(arguments.Given("--quick")))) {
@@ -126,6 +133,7 @@ int TargetsAction(const Arguments& arguments) {
   if (slow_parts && wanted("fit"))
     output.Add(ScalingRecords(kPublishedKeys, {{BestIsa()}, counters, ReadSchedule(arguments)}));
   if (slow_parts && wanted("library")) output.Add(LibraryTargets(counters));
+  if (slow_parts && wanted("pairs")) output.Add(PairsTargets(BasePlan(arguments), source, counters));
   if (slow_parts && wanted("trials")) {
     std::string flags;
     for (const char* flag : {"--trials", "--repetitions", "--pages"}) {
@@ -146,10 +154,11 @@ Command TargetsCommand() {
       Flags({"--size=512KiB,512MiB", "--pages", "--cpu", "--seed", "--repetitions", "--format", "--out"},
             {{"--op",
               "LIST",
-              "whose targets to measure; fit is that of a store's range filters, and trials are whether "
+              "whose targets to measure; fit is that of a store's range filters, pairs are batches across a "
+              "store's filters, and trials are whether "
               "verdicts survive a second run",
-              "lookup,build,fit,library,trials",
-              {"lookup", "build", "fit", "library", "trials"}},
+              "lookup,build,fit,library,pairs,trials",
+              {"lookup", "build", "fit", "library", "pairs", "trials"}},
              {"--runs", "N", "separate runs that the part trials sets against each other", "8"},
              {"--build-keys", "LIST", "numbers of keys at which to show that builds are linear", "10M,100M"},
              {"--quick", "",
