@@ -82,22 +82,26 @@ class LaneLines {
  public:
   HWY_INLINE LaneLines(const uint8_t* lines, const uint64_t* offsets, const A& access, size_t key) {
     offsets = A::FromMemory(offsets);
+    LB_UNROLL_GROUP
     for (size_t i = 0; i < 8; ++i) {
-      lines_[i] = access.Load(D64(), key + i, lines + offsets[key + i]).raw;
-      asm("" : "+v"(lines_[i]));
+      __m512i line = access.Load(D64(), key + i, lines + offsets[key + i]).raw;
+      asm("" : "+v"(line));
+      lines_[i] = line;
     }
   }
 
-  // Each lane's word of that number, modulo 8.
+  // Each lane's word of that number, modulo 8. No permute waits for another.
   HWY_INLINE V64 Word(V64 number) const {
-    __m512i words = hn::OrAnd(V64{_mm512_setr_epi64(0, 8, 0, 8, 0, 8, 0, 8)}, number, Splat(7)).raw;
-    for (size_t i = 0; i < 8; i += 2)
-      words = _mm512_mask2_permutex2var_epi64(lines_[i], words, 3 << i, lines_[i + 1]);
-    return V64{words};
+    const __m512i picks = hn::OrAnd(V64{_mm512_setr_epi64(0, 8, 0, 8, 0, 8, 0, 8)}, number, Splat(7)).raw;
+    const auto two = [&](size_t i) HWY_ATTR {
+      return V64{_mm512_maskz_permutex2var_epi64(3 << i, lines_[i], picks, lines_[i + 1])};
+    };
+    return hn::Or(hn::Or3(two(0), two(2), two(4)), two(6));
   }
 
   HWY_INLINE void FirstThree(V64* words) const {
     __m512i pairs[4];
+    LB_UNROLL_GROUP
     for (size_t i = 0; i < 4; ++i)
       pairs[i] = _mm512_shuffle_i64x2(lines_[i % 2 + i / 2 * 4], lines_[i % 2 + i / 2 * 4 + 2], 0x44);
     const __m512i low = _mm512_unpacklo_epi64(pairs[0], pairs[1]);

@@ -104,24 +104,31 @@ struct SplitTable {
   static HWY_INLINE uint32_t SendGroup(const TableView& table, const TableSplats& splats, TableSlot& slot,
                                        const A& access, const Send& send) {
     uint32_t moved = 0;
+    // All ranks before any value. One vector's whole chain is so long that the scheduler would hold little
+    // else.
 #if LB_AVX512
+    const auto lines_from = [&](size_t i) HWY_ATTR {
+      access.SpreadPrefetches(i, 4);
+      return LaneLines<kFetch, A>(table.lines, slot.offset, access, i);
+    };
+    const LaneLines<kFetch, A> lines[2] = {lines_from(0), lines_from(8)};
+    const RankLanes ranks[2] = {Ranks(table, splats, lines[0], hn::Load(D64(), slot.seed)),
+                                Ranks(table, splats, lines[1], hn::Load(D64(), slot.seed + 8))};
     LB_UNROLL_GROUP
     for (size_t i = 0; i < kGroup; i += 8) {
-      access.SpreadPrefetches(i, 4);
-      const LaneLines<kFetch, A> lines(table.lines, slot.offset, access, i);
-      // A moved value's place lies past the line's end, and its word wraps around.
-      const auto [place, closed] = Ranks(table, splats, lines, hn::Load(D64(), slot.seed + i));
+      const auto [place, closed] = ranks[i / 8];
       access.SpreadPrefetches(i + 4, 4);
-      const V64 word = lines.Word(hn::ShiftRight<4>(place));
-      const V64 value = hn::And(V64{_mm512_rorv_epi64(word.raw, hn::ShiftLeft<2>(place).raw)}, Splat(15));
-      send(i, hn::AndNot(Below(hn::And(hn::Load(D64(), slot.hash + i), Splat(15)), value), closed));
+      // A moved value's place lies past the line's end, and its word wraps around.
+      const V64 word = lines[i / 8].Word(hn::ShiftRight<4>(place));
+      // The value and the level meet in a word's top four bits, which spares the long chain two steps.
+      const __m512i value = _mm512_rorv_epi64(word.raw, hn::ShiftLeft<2>(hn::Add(place, Splat(1))).raw);
+      const V64 level = hn::Or(hn::ShiftLeft<60>(hn::Load(D64(), slot.hash + i)), Splat(~uint64_t{0} >> 4));
+      send(i, M64{_mm512_mask_cmple_epu64_mask(closed.raw, value, level.raw)});
       if (table.spill != Spill::kNone)
         moved |= InMaskRegister(_mm512_mask_cmplt_epi64_mask(closed.raw, (*splats.last_place).raw, place.raw))
                  << i;
     }
 #else
-    // All ranks before any value. One vector's whole chain is so long that the scheduler would hold little
-    // else.
     V64 places[kGroup / 4];
     alignas(kLineBytes) uint64_t words[kGroup];
     LB_UNROLL_GROUP
@@ -207,9 +214,17 @@ struct Threshold {
 
     HWY_INLINE void operator()(size_t key, M64 away) const {
       const V64 hash = hn::Load(D64(), slot.hash + key);
-      const V64 block = SecondBlocks(hn::IfThenElse(away, hash, SwapHalves(hash)), *count);
-      hn::Store(kWide ? hn::Shl(block, Splat(Shift(blocks))) : hn::ShiftLeft<3>(block), D64(),
+      const auto offset = [&](V64 block) HWY_ATTR {
+        return kWide ? hn::Shl(block, Splat(Shift(blocks))) : hn::ShiftLeft<3>(block);
+      };
+#if LB_AVX512
+      // Both are ready before `away` is.
+      hn::Store(hn::IfThenElse(away, offset(SecondBlocks(hash, *count)), offset(FirstBlocks(hash, *count))),
+                D64(), slot.offset + key);
+#else
+      hn::Store(offset(SecondBlocks(hn::IfThenElse(away, hash, SwapHalves(hash)), *count)), D64(),
                 slot.offset + key);
+#endif
       hn::Store(Test::Seeds(hash), D64(), slot.seed + key);
     }
   };
