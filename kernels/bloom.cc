@@ -33,7 +33,7 @@ class Survivors {
     const size_t whole = count_ - count_ % hn::Lanes(D64());
     for (size_t i = 0; i < whole; i += hn::Lanes(D64())) {
       hn::Store(HashLanes(keys + i, batch.keys.form), D64(), position_ + i);
-      hn::Store(hn::Add(hn::Iota(D64(), 0), Splat(i)), D64(), key_ + i);
+      hn::Store(Ascending(D64(), i), D64(), key_ + i);
     }
     for (size_t i = whole; i < count_; ++i) {
       position_[i] = HashOf(keys[i], batch.keys.form);

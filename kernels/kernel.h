@@ -30,7 +30,7 @@ struct Keys {
   KeyForm form = KeyForm::kRaw;
 
   size_t Width() const { return form == KeyForm::kRanges ? 2 : 1; }
-  size_t size() const { return values.size() / Width(); }
+  size_t size() const { return values.size() >> (Width() - 1); }  // g++ would divide
   Keys Slice(size_t first, size_t count) const {
     return {values.subspan(first * Width(), count * Width()), form};
   }

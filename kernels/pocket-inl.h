@@ -187,7 +187,7 @@ struct PocketSteps {
     constexpr size_t kLanes = std::min(kVectorBytes / sizeof(Lane), std::bit_floor(kMoves));
     constexpr size_t kStart = std::min(kFirst, kMoves - kLanes);
     const hn::CappedTag<Lane, kLanes> d;
-    const auto moved = hn::IfThenElse(hn::Lt(hn::Iota(d, kStart), hn::Set(d, slot)),
+    const auto moved = hn::IfThenElse(hn::Lt(Ascending(d, kStart), hn::Set(d, slot)),
                                       hn::LoadU(d, to + kStart), hn::LoadU(d, from + kStart));
     if constexpr (kFirst + kLanes < kMoves) MoveSlots<kOpen, kFirst + kLanes>(pocket, slot);
     hn::StoreU(moved, d, to + kStart);

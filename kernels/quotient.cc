@@ -41,7 +41,7 @@ HWY_INLINE V64 SelectLanes(V64 word, V64 rank) {
 #else
   const hn::Repartition<uint8_t, D64> d8;
   const hn::Repartition<int8_t, D64> i8;
-  const auto firsts = hn::And(hn::Iota(d8, 0), hn::Set(d8, 8));
+  const auto firsts = hn::And(Ascending(d8), hn::Set(d8, 8));
   const auto in_every_byte = [&](V64 x) HWY_ATTR { return hn::TableLookupBytes(hn::BitCast(d8, x), firsts); };
   const auto past = [&](auto sums, V64 most) HWY_ATTR {
     return hn::RebindMask(d8, hn::Gt(hn::BitCast(i8, sums), hn::BitCast(i8, in_every_byte(most))));

@@ -167,8 +167,8 @@ struct Classic {
     for (size_t i = 0; i < count; ++i) {
       const size_t prefixes = windows.extra[i] + 1;
       for (size_t j = 0; j < prefixes; j += hn::Lanes(D64())) {
-        Put(hn::Add(hn::Iota(D64(), 0), Splat(windows.first[i] + j)), sieve.hash + size + j);
-        Put(hn::Add(hn::Iota(D64(), 0), Splat((i << kWindowBits) + j)), sieve.owner + size + j);
+        Put(Ascending(D64(), windows.first[i] + j), sieve.hash + size + j);
+        Put(Ascending(D64(), (i << kWindowBits) + j), sieve.owner + size + j);
       }
       size += prefixes;
     }

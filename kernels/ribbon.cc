@@ -5,6 +5,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/reseed-inl.h"
+#include "kernels/second_batch-inl.h"
 
 LB_BEFORE_KERNELS();
 namespace lb::HWY_NAMESPACE::ribbon {
@@ -89,7 +90,8 @@ HWY_INLINE bool TailHolds(const RibbonView& view, const A& access, size_t key, s
   return !Fails(access, key, view.wide + (block - view.first_wide), 1, masks, fingerprint, view.Columns());
 }
 
-struct RibbonSteps {
+// What both ways to take a batch share.
+struct Rows {
   RibbonView view;
   struct Slot {
     uint64_t offset[kGroup];  // into the head
@@ -124,37 +126,8 @@ struct RibbonSteps {
   HWY_INLINE void PrefetchLines(const Slot& slot, const A& access) const {
     const auto* head = reinterpret_cast<const uint8_t*>(view.head);
     access.PrefetchGroup(head, slot.offset);
-    access.PrefetchGroup(head + kLineBytes, slot.offset);
-  }
-
-  template <class A>
-  HWY_INLINE void Resolve(Slot& slot, const A& access) const {
-    slot.passed = HeadsHold(*access.FromMemory(&slot), access);
-    if (access.into == Prefetch::kOff) return;
-    const size_t bytes = kRibbonSpan * view.tail_columns * sizeof(uint64_t);
-    for (uint32_t rest = slot.passed; rest != 0; rest &= rest - 1) {
-      const size_t key = std::countr_zero(rest);
-      const size_t block = Block(slot, key);
-      const auto* tail = reinterpret_cast<const uint8_t*>(view.tail + block * view.tail_columns);
-      for (size_t i = 0; i < bytes; i += kLineBytes) access.PrefetchOne(key, tail + i);
-      if (bytes != 0) access.PrefetchOne(key, tail + bytes - 1);
-      if (view.WideWords() == 0) continue;
-      // A narrow key asks for its head again, since a branch would be a coin's toss.
-      const uint64_t* wide =
-          block >= view.first_wide ? view.wide + (block - view.first_wide) : Head(slot, key);
-      access.PrefetchOne(key, wide);
-      access.PrefetchOne(key, wide + kRibbonSpan - 1);
-    }
-  }
-
-  template <class A>
-  HWY_INLINE void Answer(const Slot& slot, const A& access, uint8_t* answers) const {
-    std::memset(answers, 0, kGroup);
-    for (uint32_t rest = slot.passed; rest != 0; rest &= rest - 1) {
-      const size_t key = std::countr_zero(rest);
-      answers[key] =
-          TailHolds(view, access, key, Block(slot, key), slot.MasksFor(key), slot.fingerprint[key]);
-    }
+    // Or g++ would keep all the offsets from the first call, in vector registers.
+    access.PrefetchGroup(head + kLineBytes, access.FromMemory(+slot.offset));
   }
 
   static HWY_INLINE void PrefetchFor(const RibbonView& view, uint64_t hash) {
@@ -172,7 +145,26 @@ struct RibbonSteps {
            TailHolds(view, Untraced{}, 0, block, masks, row.fingerprint);
   }
 
- private:
+ protected:
+  template <class A>
+  HWY_INLINE void PrefetchTail(const Slot& slot, const A& access, size_t key) const {
+    const size_t bytes = kRibbonSpan * view.tail_columns * sizeof(uint64_t);
+    const size_t block = Block(slot, key);
+    const auto* tail = reinterpret_cast<const uint8_t*>(view.tail + block * view.tail_columns);
+    for (size_t i = 0; i < bytes; i += kLineBytes) access.PrefetchOne(key, tail + i);
+    if (bytes != 0) access.PrefetchOne(key, tail + bytes - 1);
+    if (view.WideWords() == 0) return;
+    // A narrow key asks for its head again, since a branch would be a coin's toss.
+    const uint64_t* wide = block >= view.first_wide ? view.wide + (block - view.first_wide) : Head(slot, key);
+    access.PrefetchOne(key, wide);
+    access.PrefetchOne(key, wide + kRibbonSpan - 1);
+  }
+
+  template <class A>
+  HWY_INLINE bool TailOfKeyHolds(const Slot& slot, const A& access, size_t key) const {
+    return TailHolds(view, access, key, Block(slot, key), slot.MasksFor(key), slot.fingerprint[key]);
+  }
+
   HWY_INLINE const uint64_t* Head(const Slot& slot, size_t key) const {
     return reinterpret_cast<const uint64_t*>(reinterpret_cast<const uint8_t*>(view.head) + slot.offset[key]);
   }
@@ -219,7 +211,7 @@ struct RibbonSteps {
     LB_UNROLL_GROUP
     for (size_t i = 0; i < kGroup; i += hn::Lanes(d)) {
       const V64 nibble = hn::And(hn::Load(d, slot.fingerprint + i), Splat(15));
-      all = hn::Or(all, hn::Shl(nibble, hn::ShiftLeft<2>(hn::Iota(d, i))));
+      all = hn::Or(all, hn::Shl(nibble, hn::ShiftLeft<2>(Ascending(d, i))));
     }
     return hn::GetLane(hn::SumOfLanes(d, all));
   }
@@ -244,7 +236,75 @@ struct RibbonSteps {
 #endif
 };
 
-LookupKernels Kernels() { return {MakeKernel<RibbonSteps>("loads")}; }
+// Reads the tails of a group's keys whose heads hold, as it comes to them.
+struct InTurn : Rows {
+  template <class A>
+  HWY_INLINE void Resolve(Slot& slot, const A& access) const {
+    slot.passed = HeadsHold(*access.FromMemory(&slot), access);
+    if (access.into == Prefetch::kOff) return;
+    for (uint32_t rest = slot.passed; rest != 0; rest &= rest - 1)
+      PrefetchTail(slot, access, std::countr_zero(rest));
+  }
+
+  template <class A>
+  HWY_INLINE void Answer(const Slot& slot, const A& access, uint8_t* answers) const {
+    std::memset(answers, 0, kGroup);
+    for (uint32_t rest = slot.passed; rest != 0; rest &= rest - 1) {
+      const size_t key = std::countr_zero(rest);
+      answers[key] = TailOfKeyHolds(slot, access, key);
+    }
+  }
+};
+
+struct Heads : Rows {
+  uint16_t* passed;  // a bit for each key of the chunk
+
+  template <class A>
+  HWY_INLINE void Answer(const Slot& slot, const A& access, uint8_t* answers) const {
+    passed[access.first / kGroup] = HeadsHold(*access.FromMemory(&slot), access);
+    std::memset(answers, 0, kGroup);
+  }
+};
+
+struct Tails : Rows {
+  template <class H, class A>
+  HWY_INLINE void Locate(H hashes, Slot& slot, const A& access) const {
+    Rows::Locate(hashes, slot, Untraced{});
+    PrefetchLines(slot, access);
+  }
+
+  template <class A>
+  HWY_INLINE void PrefetchLines(const Slot& slot, const A& access) const {
+    if (access.into == Prefetch::kOff) return;
+    LB_KEEP_LOOP
+    for (size_t key = 0; key < kGroup; ++key) PrefetchTail(slot, access, key);
+  }
+
+  template <class A>
+  HWY_INLINE void Answer(const Slot& slot, const A& access, uint8_t* answers) const {
+    LB_KEEP_LOOP
+    for (size_t key = 0; key < kGroup; ++key) answers[key] = TailOfKeyHolds(slot, access, key);
+  }
+};
+
+// About one absent key of each group passes its head, so InTurn's loops are mispredicted once a group. Here
+// those keys are a second batch.
+struct Compacting : Rows {
+  template <bool kTraced>
+  static void Run(const RibbonView& view, const Batch& batch, LoadSink* sink) {
+    RunWithSecondBatch(
+        batch, sink,
+        [&](const Batch& part, LoadSink* part_sink, uint16_t* passed) HWY_ATTR {
+          RunPipeline<Heads, kTraced>({{view}, passed}, part, part_sink);
+        },
+        [&](std::span<uint64_t> /*keys*/, const Batch& part, LoadSink* part_sink)
+            HWY_ATTR { RunPipeline<Tails, kTraced>({{view}}, part, part_sink); });
+  }
+};
+
+LookupKernels Kernels() {
+  return {MakeKernel<InTurn>("loads"), MakeRunKernel<Compacting, InTurn>("compacted")};
+}
 
 // A slot's bit is whatever makes its row's equation hold, given the slots after it.
 void Solve(const RibbonBand& band, const RibbonView& view) {

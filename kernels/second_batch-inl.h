@@ -40,8 +40,7 @@ HWY_INLINE size_t SetPlaces(const uint16_t* bits, size_t count, uint16_t* places
     uint16_t* next = places + found;
     found += std::popcount(word);
 #if HWY_TARGET == HWY_AVX3_DL
-    const hn::Full512<uint16_t> d;
-    const __m512i all = hn::Add(hn::Iota(d, 0), hn::Set(d, first)).raw;
+    const __m512i all = Ascending(hn::Full512<uint16_t>(), first).raw;
     _mm512_storeu_si512(next, _mm512_mask_compress_epi16(all, word, all));
 #else
     do {

@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include <array>
 #include <cstring>
 
 #include "kernels/dispatch.h"
@@ -64,6 +65,18 @@ using V64 = hn::Vec<D64>;
 using M64 = hn::Mask<D64>;
 
 HWY_INLINE V64 Splat(uint64_t x) { return hn::Set(D64(), x); }
+
+// Lane i is `first` + i. Highway 1.0.3's Iota fills an array on the stack at each call, a lane at a time.
+template <class D>
+HWY_INLINE hn::Vec<D> Ascending(D d, size_t first = 0) {
+  using Lane = hn::TFromD<D>;
+  alignas(kLineBytes) static constexpr auto kLanes = [] {
+    std::array<Lane, hn::MaxLanes(D())> lanes = {};
+    for (size_t i = 0; i < lanes.size(); ++i) lanes[i] = i;
+    return lanes;
+  }();
+  return hn::Add(hn::Load(d, kLanes.data()), hn::Set(d, static_cast<Lane>(first)));
+}
 
 // A Splat that stays in memory. In a long loop g++ would make it afresh each time from a general register,
 // on a port that kernels are short of, where this costs only a load.

@@ -286,6 +286,7 @@ struct TwoWidths {
     size_t at = 0;
     for (; at + 8 <= count; at += 8) {
       uint32_t eight = 0;
+      __builtin_prefetch(&keys.values[at] + kKeysAhead);
       for (size_t i = 0; i < 8; i += hn::Lanes(D64())) {
         const V64 hash = HashLanes(&keys.values[at + i], keys.form);
         const M64 is_wide =
