@@ -10,6 +10,11 @@ cpp = meson.get_compiler('cpp')
 includes = include_directories('.', 'src')
 add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: 'cpp')
 
+# g++ otherwise spends about a tenth of its time collecting garbage, to save some 300 MB.
+if cpp.get_id() == 'gcc'
+  add_project_arguments('--param=ggc-min-heapsize=524288', language: 'cpp')
+endif
+
 # Code that is never inside a timed loop; it builds in half the time this way.
 cold_args = get_option('b_sanitize') == 'none' ? ['-O1'] : ['-O0']
 

@@ -21,5 +21,7 @@ foreach folder, needs : {
       cpp_args: cold_args, link_with: support_lib, dependencies: [needs, json_dep]),
     env: {'LINEBENCH_BUILD': meson.project_build_root(), 'LINEBENCH_SOURCE': meson.project_source_root()},
     depends: linebench,
+    # The longest start first, so that no core waits at the end.
+    priority: folder in ['cli', 'studies', 'measure', 'harness'] ? 1 : 0,
     timeout: 900)
 endforeach
